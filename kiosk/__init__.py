@@ -1,0 +1,1 @@
+"""Access control by face, voice and lip motion together."""

@@ -1,0 +1,1 @@
+"""Cameras, microphones and recordings, as frames and samples on one clock."""

@@ -1,0 +1,42 @@
+"""From whatever a device or file delivers to 15 fps and 16 kHz mono."""
+
+import math
+
+import numpy as np
+import soxr
+
+from kiosk.domain.signals import SAMPLE_RATE, VIDEO_FPS, Array
+
+LONGEST_SIDE_PX = 960
+
+
+def working_size(width: int, height: int) -> tuple[int, int]:
+    scale = min(1.0, LONGEST_SIDE_PX / max(width, height))
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+class Pacer:
+    """Picks `VIDEO_FPS` frames a second out of a faster stream, by timestamp."""
+
+    def __init__(self) -> None:
+        self._due_s = -math.inf
+
+    def admits(self, t_s: float) -> bool:
+        period_s = 1 / VIDEO_FPS
+        # A camera that runs at just this rate jitters; an early frame is still the next frame.
+        if t_s < self._due_s - 0.4 * period_s:
+            return False
+        self._due_s = self._due_s + period_s if t_s < self._due_s + period_s else t_s + period_s
+        return True
+
+
+class Resampler:
+    """Mixes channels down and converts the rate, block by block."""
+
+    def __init__(self, rate: float) -> None:
+        self._stream = soxr.ResampleStream(rate, SAMPLE_RATE, 1, dtype="float32")
+
+    def convert(self, block: Array, last: bool = False) -> Array:
+        """(n, channels) floats to (m,) samples."""
+        mono = np.nan_to_num(block.mean(axis=1, dtype=np.float32), posinf=0, neginf=0)
+        return np.asarray(self._stream.resample_chunk(mono.clip(-1, 1), last=last))

@@ -1,0 +1,100 @@
+"""A local media file as frames and sound, timed from its start."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from kiosk.capture.conversion import Pacer, Resampler, working_size
+from kiosk.domain.errors import RecordingError
+from kiosk.domain.signals import SAMPLE_RATE, VIDEO_FPS, Frame, Sound
+
+LONGEST_S = 120
+LARGEST_BYTES = 2_000_000_000
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Each stream is decoded as it is read; one that the file lacks is empty."""
+
+    path: Path
+
+    def frames(self) -> Iterator[Frame]:
+        with self._opened() as container:
+            if not container.streams.video:
+                return
+            pacer = Pacer()
+            t_s = -1 / VIDEO_FPS
+            for picture in container.decode(video=0):
+                untimed = picture.pts is None
+                t_s = t_s + 1 / VIDEO_FPS if untimed else picture.time - _start_s(container)
+                self._check_length(t_s)
+                if pacer.admits(t_s):
+                    width, height = working_size(picture.width, picture.height)
+                    small = picture.reformat(width, height, "bgr24", interpolation="AREA")
+                    upright = np.rot90(small.to_ndarray(), round(picture.rotation / 90))
+                    yield Frame(t_s, np.ascontiguousarray(upright))
+
+    def sounds(self) -> Iterator[Sound]:
+        with self._opened() as container:
+            if not container.streams.audio:
+                return
+            stream = container.streams.audio[0]
+            to_floats = av.AudioResampler("fltp")
+            resampler: Resampler | None = None
+            t_s = 0.0
+            for coded in container.decode(stream):
+                if resampler is None:
+                    resampler = Resampler(coded.sample_rate)
+                    t_s = 0.0 if coded.pts is None else coded.time - _start_s(container)
+                for block in to_floats.resample(coded):
+                    samples = resampler.convert(block.to_ndarray().T)
+                    yield Sound(t_s, samples)
+                    t_s += len(samples) / SAMPLE_RATE
+                    self._check_length(t_s)
+            if resampler is not None:
+                yield Sound(t_s, resampler.convert(np.zeros((0, 1), np.float32), last=True))
+
+    def check(self) -> None:
+        """Raise now what reading would raise at once."""
+        with self._opened():
+            pass
+
+    @contextmanager
+    def _opened(self) -> Iterator[InputContainer]:
+        try:
+            size = self.path.stat().st_size
+            if not self.path.is_file():
+                raise self._refusal("not a file")
+            if size == 0:
+                raise self._refusal("the file is empty")
+            if size > LARGEST_BYTES:
+                raise self._refusal(f"larger than the limit of {LARGEST_BYTES / 1e9:g} GB")
+            # FFmpeg gets the bytes and no protocol, so a playlist cannot open another file or address.
+            with (
+                self.path.open("rb") as file,
+                av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container,
+            ):
+                if not (container.streams.video or container.streams.audio):
+                    raise self._refusal("it holds neither picture nor sound")
+                self._check_length((container.duration or 0) / av.time_base)
+                yield container
+        except (av.FFmpegError, ValueError) as error:
+            raise self._refusal("not a recording that can be decoded, or a damaged one") from error
+        except OSError as error:
+            raise self._refusal(str(error.strerror).lower()) from error
+
+    def _check_length(self, length_s: float) -> None:
+        if length_s > LONGEST_S:
+            raise self._refusal(f"longer than the limit of {LONGEST_S} s")
+
+    def _refusal(self, cause: str) -> RecordingError:
+        return RecordingError(f"{self.path}: {cause}")
+
+
+def _start_s(container: InputContainer) -> float:
+    return (container.start_time or 0) / av.time_base

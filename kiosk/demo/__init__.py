@@ -1,0 +1,1 @@
+"""Synthetic personas that play through the real pipeline."""

@@ -1,0 +1,13 @@
+"""Errors whose message is written for the user."""
+
+
+class KioskError(Exception):
+    """Bad input or a broken set-up; the message is one line that names the cause."""
+
+
+class RecordingError(KioskError):
+    """A file that cannot be used as a recording."""
+
+
+class DeviceError(KioskError):
+    """A camera or microphone that is missing, busy or has gone silent."""

@@ -1,0 +1,1 @@
+"""Enrolment, attempts and the worker threads; no Qt."""

@@ -1,0 +1,1 @@
+"""Error rates on labelled recordings, and the fitting of backgrounds and thresholds."""

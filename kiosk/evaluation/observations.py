@@ -1,0 +1,130 @@
+"""Features of a corpus's clips under each condition, computed once and kept on disk."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import kiosk
+from kiosk.capture.recording import Recording
+from kiosk.domain.arrays import from_bytes, rebuild, to_bytes
+from kiosk.domain.errors import KioskError, RecordingError
+from kiosk.domain.signals import SAMPLE_RATE, Array, Sound
+from kiosk.domain.utterance import Observation
+from kiosk.evaluation.conditions import Condition, spoil_picture, spoil_sound
+from kiosk.evaluation.manifest import Clip
+from kiosk.evaluation.workers import run_jobs
+from kiosk.features.take import Take
+from kiosk.features.vision import Vision
+from kiosk.models.networks import NetworkFiles, Networks, sha256
+from kiosk.store.files import write_private
+
+
+@dataclass(frozen=True)
+class Corpus:
+    clips: Sequence[Clip]  # every one that was listed
+    observations: Mapping[Condition, Mapping[Clip, Observation]]  # of those that could be read
+    failures: Mapping[Clip, str]
+
+
+@dataclass(frozen=True)
+class Observer:
+    cache: Path
+    networks: NetworkFiles | None
+    noise: Path | None = None
+    seed: int = 0
+
+    def observe(self, clips: Sequence[Clip], conditions: Sequence[Condition]) -> Corpus:
+        if self.noise:
+            _noise(self.noise)
+        hashes = {clip: _content_hash(clip.path) for clip in clips}
+        failures = {clip: str(found) for clip, found in hashes.items() if isinstance(found, RecordingError)}
+        readable = {clip: found for clip, found in hashes.items() if isinstance(found, str)}
+        jobs: dict[tuple[Clip, str], list[Condition]] = {}
+        for clip, content in readable.items():
+            for condition in conditions:
+                if not self._file(content, condition).exists():
+                    jobs.setdefault((clip, condition.video), []).append(condition)
+        work = [(clip.path, readable[clip], missing) for (clip, _), missing in jobs.items()]
+        for (clip, _), failure in zip(jobs, run_jobs("Features", self._extract, work), strict=True):
+            if failure:
+                failures[clip] = failure
+        observations = {
+            condition: {
+                clip: rebuild(Observation, from_bytes(self._file(content, condition).read_bytes()))
+                for clip, content in readable.items()
+                if clip not in failures
+            }
+            for condition in conditions
+        }
+        return Corpus(clips, observations, failures)
+
+    def _extract(self, path: Path, content: str, conditions: Sequence[Condition]) -> str | None:
+        """Fill the cache for conditions that share their video, and return the cause if the clip is bad."""
+        networks, vision = _tools(self.networks)
+        vision.forget()
+        recording = Recording(path)
+        seed = [self.seed, int(content[:12], 16)]
+        rng = np.random.default_rng(seed)
+        video, phase = conditions[0].video, rng.random()
+        try:
+            sights = [vision.see(spoil_picture(frame, video, phase, rng)) for frame in recording.frames()]
+            sounds = list(recording.sounds())
+        except RecordingError as error:
+            return str(error)
+        for condition in conditions:
+            take = Take()
+            for sight in sights:
+                take.add_sight(sight)
+            if sounds:
+                samples = np.concatenate([sound.samples for sound in sounds])
+                if self.noise:
+                    rng = np.random.default_rng([*seed, 1])
+                    samples = spoil_sound(samples, SAMPLE_RATE, _noise(self.noise), condition, rng)
+                take.add_sound(Sound(sounds[0].t_s, samples))
+            write_private(self._file(content, condition), to_bytes(take.observe(networks)))
+        return None
+
+    def _file(self, content: str, condition: Condition) -> Path:
+        noise = _noise_hash(self.noise) if self.noise and condition.snr_db is not None else None
+        seed = None if condition == Condition() else self.seed
+        key = repr((content, condition, noise, seed, self.networks is not None, _code_hash()))
+        return self.cache / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
+
+
+def _content_hash(path: Path) -> str | RecordingError:
+    try:
+        Recording(path).check()
+    except RecordingError as error:
+        return error
+    return sha256(path)
+
+
+@cache
+def _tools(files: NetworkFiles | None) -> tuple[Networks | None, Vision]:
+    cv2.setNumThreads(1)
+    networks = Networks(files) if files else None
+    return networks, Vision(networks)
+
+
+@cache
+def _noise(path: Path) -> Array:
+    samples = np.concatenate([np.zeros(0), *(sound.samples for sound in Recording(path).sounds())])
+    if not samples.any():
+        raise KioskError(f"{path}: it holds no sound to use as noise")
+    return samples
+
+
+_noise_hash = cache(sha256)
+
+
+@cache
+def _code_hash() -> str:
+    """Of the code that makes features, so that a cache never outlives a change to it."""
+    package = Path(kiosk.__file__).parent
+    patterns = ("features/*.py", "capture/recording.py", "capture/conversion.py", "models/networks.py", "*/conditions.py")
+    return "".join(sha256(file)[:8] for pattern in patterns for file in sorted(package.glob(pattern)))

@@ -1,0 +1,114 @@
+"""Which clips enrol and which test, and who is left out as a stranger."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kiosk.domain.scores import Scores
+from kiosk.domain.utterance import Observation
+from kiosk.evaluation.conditions import CLEAN, Condition
+from kiosk.evaluation.manifest import Clip
+from kiosk.evaluation.observations import Corpus
+from kiosk.evaluation.workers import run_jobs
+from kiosk.experts.panel import Panel
+
+_MOST_ROTATIONS = 6
+_MOST_TAKES = 10
+_GROUPS = 5
+
+
+@dataclass(frozen=True)
+class Round:
+    """One division of the clips. No clip is on both sides."""
+
+    enrolments: Mapping[str, Sequence[Clip]]
+    probes: Sequence[Clip]
+
+
+@dataclass(frozen=True)
+class ScoredRound:
+    people: Sequence[str]  # the order of every row of scores
+    probes: Sequence[Clip]
+    scores: Mapping[Condition, Mapping[Clip, Scores]]  # a clip that could not be read has none
+
+
+def rounds(clips: Sequence[Clip], phrase: bool) -> list[Round]:
+    """Every clip is a probe once, unless the corpus's own split says otherwise. The order of rows is immaterial."""
+    clips = sorted((clip for clip in clips if clip.split != "background"), key=lambda clip: clip.path)
+    own_split = any(clip.split for clip in clips)
+    found = []
+    for group in _grouped(clips, lambda clip: clip.phrase if phrase else "").values():
+        if own_split:
+            enrolments = _grouped((clip for clip in group if clip.split == "enroll"), lambda clip: clip.person)
+            found.append(Round(enrolments, [clip for clip in group if clip.split != "enroll"]))
+        else:
+            found.extend(_rotations(group))
+    return [one for one in found if one.enrolments and one.probes]
+
+
+def _rotations(clips: Sequence[Clip]) -> list[Round]:
+    """Hold out each session in turn; of someone recorded in one sitting, each clip."""
+    units = {}
+    for person, own in _grouped(clips, lambda clip: clip.person).items():
+        sessions = list(_grouped(own, lambda clip: clip.session).values())
+        units[person] = sessions if len(sessions) > 1 else [[clip] for clip in own]
+    count = min(max(map(len, units.values())), _MOST_ROTATIONS)
+    found = []
+    for turn in range(count):
+        enrolments, probes = {}, []
+        for person, own_units in units.items():
+            probes += [clip for unit in own_units[turn::count] for clip in unit]
+            rest = [clip for index, unit in enumerate(own_units) if index % count != turn for clip in unit]
+            if rest and len(own_units) > 1:
+                spread = np.linspace(0, len(rest) - 1, min(len(rest), _MOST_TAKES)).round()
+                enrolments[person] = [rest[int(index)] for index in spread]
+        found.append(Round(enrolments, probes))
+    return found
+
+
+def galleries(people: Iterable[str], seed: int) -> list[set[str]]:
+    """Who is enrolled in each fold: of five groups of people, two in turn are strangers."""
+    order = [str(person) for person in np.random.default_rng(seed).permutation(sorted(people))]
+    count = min(len(order), _GROUPS)
+    absent = 2 if count == _GROUPS else 1
+    return [
+        {person for index, person in enumerate(order) if (index - fold) % count >= absent} for fold in range(count)
+    ]
+
+
+def score_rounds(corpus: Corpus, panel: Panel, phrase: bool) -> list[ScoredRound]:
+    """Enrol on clean clips, and score every probe in every condition against everyone."""
+    clean = corpus.observations[CLEAN]
+    jobs = []
+    for one in rounds(corpus.clips, phrase):
+        takes = {person: [clean[c] for c in clips if c in clean] for person, clips in one.enrolments.items()}
+        probes = {
+            condition: {clip: seen[clip] for clip in one.probes if clip in seen}
+            for condition, seen in corpus.observations.items()
+        }
+        jobs.append((panel, takes, one.probes, probes, phrase))
+    return run_jobs("Scores", _score_round, jobs)
+
+
+def _score_round(
+    panel: Panel,
+    takes: Mapping[str, Sequence[Observation]],
+    clips: Sequence[Clip],
+    probes: Mapping[Condition, Mapping[Clip, Observation]],
+    phrase: bool,
+) -> ScoredRound:
+    gallery = [panel.enrol([take.utterance for take in own], phrase) for own in takes.values()]
+    scores = {
+        condition: {clip: panel.score(probe.utterance, gallery) for clip, probe in seen.items()}
+        for condition, seen in probes.items()
+    }
+    return ScoredRound(list(takes), clips, scores)
+
+
+def _grouped(clips: Iterable[Clip], label: Callable[[Clip], str]) -> dict[str, list[Clip]]:
+    groups = defaultdict(list)
+    for clip in clips:
+        groups[label(clip)].append(clip)
+    return dict(groups)

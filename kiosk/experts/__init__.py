@@ -1,0 +1,1 @@
+"""Classifiers that each score an utterance against a gallery."""

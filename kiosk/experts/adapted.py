@@ -1,0 +1,77 @@
+"""Experts that adapt a world model to the person, and score the log-likelihood ratio for each frame."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kiosk.domain.signals import Array
+from kiosk.domain.utterance import Utterance
+from kiosk.experts.protocol import COHORT_FRAMES, Need, Template, stacked
+from kiosk.models.gmm import Gmm
+from kiosk.models.hmm import STATES, Hmm, emissions
+
+
+@dataclass(frozen=True)
+class Stream:
+    features: Callable[[Utterance], Array]
+    world: Gmm
+    relevance: float
+
+    def sample(self, rng: np.random.Generator) -> Gmm:
+        return self.world.adapted(self.world.sample(COHORT_FRAMES, rng), self.relevance)
+
+
+@dataclass(frozen=True)
+class PhraseHmm:
+    """Erzin's A, L, AL and ALms: a six-state HMM of the person saying their phrase (IV-B)."""
+
+    streams: Sequence[Stream]
+    weights: Sequence[float]
+    needs: tuple[Need, ...]
+
+    def enrol(self, takes: Sequence[Utterance]) -> Template:
+        from kiosk.models.hmm_training import train_hmm  # hmmlearn takes a second to import
+
+        features = [[stream.features(take) for stream in self.streams] for take in takes]
+        person = [
+            stream.world.adapted(np.vstack(frames), stream.relevance)
+            for stream, frames in zip(self.streams, zip(*features, strict=True), strict=True)
+        ]
+        model = train_hmm(features, person, self.weights, [stream.relevance for stream in self.streams])
+        return _template(model.stay, [mixture.means for mixture in model.mixtures])
+
+    def sample(self, rng: np.random.Generator) -> Template:
+        stay = np.append(np.full(STATES - 1, 0.97), 1)
+        return _template(stay, [np.stack([stream.sample(rng).means] * STATES) for stream in self.streams])
+
+    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
+        features = [stream.features(utterance) for stream in self.streams]
+        worlds = [stream.world for stream in self.streams]
+        mixtures = [replace(world, means=stacked(templates, f"means{i}")) for i, world in enumerate(worlds)]
+        people = Hmm(stacked(templates, "stay"), mixtures, self.weights).log_likelihood(features)
+        return np.asarray(people / len(features[0]) - emissions(worlds, self.weights, features).mean())
+
+
+@dataclass(frozen=True)
+class VoiceGmm:
+    """A voice whatever it says: the classic GMM against a universal background."""
+
+    stream: Stream
+    needs = (Need.SPEECH,)
+
+    def enrol(self, takes: Sequence[Utterance]) -> Template:
+        frames = np.vstack([self.stream.features(take) for take in takes])
+        return {"means": self.stream.world.adapted(frames, self.stream.relevance).means}
+
+    def sample(self, rng: np.random.Generator) -> Template:
+        return {"means": self.stream.sample(rng).means}
+
+    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
+        frames, world = self.stream.features(utterance), self.stream.world
+        people = replace(world, means=stacked(templates, "means")).log_likelihood(frames)
+        return np.asarray(people.mean(axis=0) - world.log_likelihood(frames).mean())
+
+
+def _template(stay: Array, means: Sequence[Array]) -> Template:
+    return {"stay": stay, **{f"means{i}": stream for i, stream in enumerate(means)}}

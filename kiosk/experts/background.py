@@ -1,0 +1,52 @@
+"""Models of people in general. They hold aggregate statistics, and nothing of any one person."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from kiosk.domain.arrays import flatten, from_bytes, rebuild
+from kiosk.domain.signals import Array
+from kiosk.models.gmm import Gmm
+from kiosk.models.mllt import RotatedGmm, diagonalised
+from kiosk.models.subspace import Subspace
+
+BACKGROUND_FILE = "background.npz"
+
+
+@dataclass(frozen=True)
+class StreamWorld:
+    """The background of one of Chaudhari's streams (3.1)."""
+
+    gmm: Gmm
+    covariances: Array  # (M, D, D)
+    transform: Array  # its MLLT
+
+    @cached_property
+    def model(self) -> RotatedGmm:
+        return diagonalised(self.gmm.weights, self.gmm.means, self.covariances, self.transform)
+
+
+@dataclass(frozen=True)
+class Background:
+    phrase: Gmm  # Erzin's world models: audio, lips, and the two side by side
+    lips: Gmm
+    phrase_and_lips: Gmm
+    voice: Gmm
+    audio: StreamWorld
+    video: StreamWorld
+    audio_video: StreamWorld
+    strongest_lip_coefficients: Array  # (24,) column numbers
+    eigenfaces: Subspace
+    textures: Subspace
+    face_embeddings: Subspace
+    voice_embeddings: Subspace
+
+    @classmethod
+    def load(cls, folder: Path) -> "Background":
+        return rebuild(cls, from_bytes((folder / BACKGROUND_FILE).read_bytes()))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Templates and thresholds hold only for the background that they were made against."""
+        return hashlib.sha256(b"".join(array.tobytes() for array in flatten(self).values())).hexdigest()[:16]

@@ -1,0 +1,112 @@
+"""Chaudhari's experts: a GMM for each stream, alone or under weights that vary in time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kiosk.domain.arrays import flatten, rebuild
+from kiosk.domain.signals import Array
+from kiosk.domain.utterance import Utterance
+from kiosk.experts.background import StreamWorld
+from kiosk.experts.protocol import COHORT_FRAMES, Need, Template
+from kiosk.features.streams import lips_seen
+from kiosk.fusion import time_weights
+from kiosk.models.gmm import fit_gmm
+from kiosk.models.mllt import RotatedGmm, diagonalised, full_covariances, mllt
+
+_FRAMES_A_COMPONENT = 100
+_COVARIANCE_RELEVANCE = 50
+
+
+@dataclass(frozen=True)
+class StreamGmm:
+    """One stream's frame scores, averaged: eq. 2, or with `identification` models eq. 1.
+
+    Both are taken relative to the background's score. For eq. 1 that moves everyone alike, and
+    keeps a person's own weights from multiplying a large offset that says nothing about them.
+    """
+
+    features: Callable[[Utterance], Array]
+    world: StreamWorld
+    relevance: float
+    needs: tuple[Need, ...]
+    identification: bool = False
+
+    def enrol(self, takes: Sequence[Utterance]) -> Template:
+        return flatten(self._fit(np.vstack([self.features(take) for take in takes])))
+
+    def sample(self, rng: np.random.Generator) -> Template:
+        model = self.world.model
+        return flatten(self._fit(model.gmm.sample(COHORT_FRAMES, rng) @ np.linalg.inv(model.transform).T))
+
+    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
+        frames = self.features(utterance)
+        people = [rebuild(RotatedGmm, template).best_component(frames).mean() for template in templates]
+        return np.asarray(np.array(people) - self.world.model.best_component(frames).mean())
+
+    def _fit(self, frames: Array) -> RotatedGmm:
+        world = self.world
+        if self.identification:  # 3.2: from the person's speech alone
+            gmm = fit_gmm(frames, min(max(len(frames) // _FRAMES_A_COMPONENT, 1), len(world.gmm.weights)))
+            covariances = full_covariances(gmm, frames, np.cov(frames.T), _COVARIANCE_RELEVANCE)
+            occupancy = gmm.weights
+        else:  # 3.3: the background's means adapted, and the transform refitted to where the person's speech falls
+            gmm, covariances = world.gmm.adapted(frames, self.relevance), world.covariances
+            occupancy = gmm.posteriors(frames).sum(axis=0) + self.relevance
+        return diagonalised(gmm.weights, gmm.means, covariances, mllt(covariances, occupancy, world.transform))
+
+
+@dataclass(frozen=True)
+class StreamWeights:
+    """Audio in the first row and video in the second, each (2, T)."""
+
+    phi: Array
+    psi: Array
+    scores: Array  # η d
+
+    @property
+    def discriminant(self) -> float:
+        """Eq. 3 or 4, for each frame."""
+        return float(((self.phi + self.psi) * self.scores).sum(axis=0).mean())
+
+
+@dataclass(frozen=True)
+class TimeVarying:
+    audio: StreamGmm
+    video: StreamGmm
+    eta: tuple[float, float]
+    varying: bool = True  # otherwise both weights stay at a half, for comparison
+    needs = (Need.SPEECH, Need.LIPS)
+
+    def enrol(self, takes: Sequence[Utterance]) -> Template:
+        return flatten({"audio": self.audio.enrol(takes), "video": self.video.enrol(takes)})
+
+    def sample(self, rng: np.random.Generator) -> Template:
+        return flatten({"audio": self.audio.sample(rng), "video": self.video.sample(rng)})
+
+    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
+        return np.array([weights.discriminant for weights in self.weigh(utterance, templates)])
+
+    def weigh(self, utterance: Utterance, templates: Sequence[Template | None]) -> list[StreamWeights]:
+        """Φ and Ψ under each template; under the background models for None, which says nothing of anyone."""
+        frames = [self.audio.features(utterance), self.video.features(utterance)]
+        worlds = [self.audio.world.model, self.video.world.model]
+        seen = lips_seen(utterance)
+        present = np.stack([np.ones_like(seen), seen])
+        eta = np.array(self.eta)[:, None]
+        base = np.stack([world.best_component(x) for world, x in zip(worlds, frames, strict=True)])
+
+        def under(template: Template | None) -> StreamWeights:
+            models = worlds if template is None else [rebuild(RotatedGmm, template, s) for s in ("audio/", "video/")]
+            pairs = list(zip(models, frames, strict=True))
+            own = np.stack([model.best_component(x) for model, x in pairs])
+            phi = np.stack([time_weights.coverage(m.rotate(x), m.gmm.means, m.gmm.weights) for m, x in pairs])
+            psi = np.stack([time_weights.deviation(scores) for scores in own])
+            if not self.varying:
+                return StreamWeights(np.full(own.shape, 0.5), np.full(own.shape, 0.5), eta * (own - base))
+            return StreamWeights(
+                time_weights.shares(phi, present), time_weights.shares(1 / psi, present), eta * (own - base)
+            )
+
+        return [under(template) for template in templates]

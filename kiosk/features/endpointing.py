@@ -1,0 +1,57 @@
+"""Where the speech is, judged by sound and lips together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median_filter, uniform_filter1d
+
+from kiosk.domain.signals import FEATURE_FPS, Array
+from kiosk.features.vision import FaceView
+
+LONGEST_PAUSE_S = 0.9
+SEEN_WITHIN_S = 0.15
+_SHORTEST_BURST_S = 0.25  # less is a click or a cough
+_LIPS_LEAD_OR_LAG_S = 0.25
+_MOVING_ABOVE = 1.6
+_AUDIBLE_DBFS = -75
+
+
+@dataclass(frozen=True)
+class Loudness:
+    loud: Array  # (T,) frames that stand out of the noise
+    noise_dbfs: float
+
+
+def loudness(levels_dbfs: Array) -> Loudness:
+    if not len(levels_dbfs):
+        return Loudness(np.zeros(0, bool), _AUDIBLE_DBFS)
+    smooth = uniform_filter1d(levels_dbfs, 5)
+    noise, peak = np.percentile(smooth, [8, 98])
+    bar = max(noise + max(3, 0.25 * (peak - noise)), peak - 35, _AUDIBLE_DBFS)
+    return Loudness(median_filter(smooth > bar, 5), float(noise))
+
+
+def articulation(views: Sequence[FaceView]) -> Array:
+    """Change at the mouth over change at the nose: near 1 or less for a picture, however it is moved."""
+    return np.array([view.mouth_change / (view.nose_change + 0.15) for view in views])
+
+
+def near(events_s: Array, times_s: Array, reach_s: float) -> Array:
+    """For each time, whether one of the sorted events is within reach."""
+    return np.asarray(np.searchsorted(events_s, times_s + reach_s) > np.searchsorted(events_s, times_s - reach_s))
+
+
+def speaking(loud: Array, times_s: Array, views: Sequence[FaceView]) -> Array:
+    """Loud frames, less those in which this face is in view with its lips at rest: that sound is someone else's."""
+    seen_s = np.array([view.t_s for view in views])
+    moving = near(seen_s[articulation(views) > _MOVING_ABOVE], times_s, _LIPS_LEAD_OR_LAG_S)
+    return np.asarray(loud & (moving | ~near(seen_s, times_s, SEEN_WITHIN_S)))
+
+
+def speech_span(active: Array) -> slice | None:
+    """From the first word to the last, without short sounds that stand alone."""
+    frames = np.flatnonzero(active)
+    bursts = np.split(frames, np.flatnonzero(np.diff(frames) > LONGEST_PAUSE_S * FEATURE_FPS) + 1)
+    words = [burst for burst in bursts if len(burst) >= _SHORTEST_BURST_S * FEATURE_FPS]
+    return slice(int(words[0][0]), int(words[-1][-1]) + 1) if words else None

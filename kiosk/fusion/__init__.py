@@ -1,0 +1,1 @@
+"""From the experts' scores to one decision: pure NumPy."""

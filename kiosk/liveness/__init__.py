@@ -1,0 +1,1 @@
+"""Checks that a live person is speaking."""

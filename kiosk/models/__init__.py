@@ -1,0 +1,1 @@
+"""Statistical models and networks, with no knowledge of people."""

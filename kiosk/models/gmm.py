@@ -1,0 +1,66 @@
+"""Gaussian mixtures with diagonal covariances: scoring, fitting and MAP adaptation."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kiosk.domain.signals import Array
+
+VARIANCE_FLOOR = 1e-2  # as a share of each feature's variance
+
+
+@dataclass(frozen=True)
+class Gmm:
+    """`means` may have leading axes, (..., M, D): several mixtures that share weights and variances."""
+
+    weights: Array  # (M,)
+    means: Array
+    variances: Array  # (M, D)
+
+    def components(self, frames: Array) -> Array:
+        """(T, ..., M) log of each component's weight times its density."""
+        precisions = 1 / self.variances
+        pulls = self.means * precisions
+        constants = np.log(self.weights) - 0.5 * (np.log(2 * np.pi * self.variances) + self.means * pulls).sum(axis=-1)
+        scores = (frames @ pulls.reshape(-1, frames.shape[1]).T).reshape(len(frames), *constants.shape)
+        scores += constants
+        scores -= 0.5 * (frames**2 @ precisions.T).reshape(len(frames), *[1] * (constants.ndim - 1), -1)
+        return np.asarray(scores)
+
+    def log_likelihood(self, frames: Array) -> Array:
+        """(T, ...)."""
+        return log_sum_exp(self.components(frames))
+
+    def posteriors(self, frames: Array) -> Array:
+        """(T, ..., M), adding up to 1 over the components."""
+        scores = self.components(frames)
+        return np.asarray(np.exp(scores - log_sum_exp(scores)[..., None]))
+
+    def adapted(self, frames: Array, relevance: float) -> "Gmm":
+        shares = self.posteriors(frames)
+        return self.with_statistics(shares.sum(axis=0), shares.T @ frames, relevance)
+
+    def with_statistics(self, counts: Array, sums: Array, relevance: float) -> "Gmm":
+        """MAP adaptation of the means (Reynolds et al.): each counts as `relevance` frames already seen."""
+        means = (sums + relevance * self.means) / (counts + relevance)[..., None]
+        return replace(self, means=means.astype(np.float32))
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        chosen = rng.multinomial(1, self.weights.astype(float) * (1 - 1e-6), count).argmax(axis=1)
+        return np.asarray(rng.normal(self.means[chosen], np.sqrt(self.variances[chosen])), np.float32)
+
+
+def log_sum_exp(scores: Array) -> Array:
+    """Over the last axis. SciPy's handles signs and infinities too, at several times the cost."""
+    top = scores.max(axis=-1)
+    return np.asarray(top + np.log(np.exp(scores - top[..., None]).sum(axis=-1)))
+
+
+def fit_gmm(frames: Array, components: int, seed: int = 0) -> Gmm:
+    from sklearn.mixture import GaussianMixture
+
+    scale = frames.std(axis=0) + 1e-6
+    mixture = GaussianMixture(components, covariance_type="diag", reg_covar=VARIANCE_FLOOR, tol=5e-3, random_state=seed)
+    mixture.fit((frames / scale).astype(np.float64))
+    parts = mixture.weights_, mixture.means_ * scale, mixture.covariances_ * scale**2
+    return Gmm(*(part.astype(np.float32) for part in parts))

@@ -1,0 +1,1 @@
+"""The window: door, enrolment and dashboard."""
