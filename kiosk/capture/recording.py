@@ -59,6 +59,10 @@ class Recording:
             if resampler is not None:
                 yield Sound(t_s, resampler.convert(np.zeros((0, 1), np.float32), last=True))
 
+    def whole_sound(self) -> Sound | None:
+        blocks = list(self.sounds())
+        return Sound(blocks[0].t_s, np.concatenate([block.samples for block in blocks])) if blocks else None
+
     def check(self) -> None:
         """Raise now what reading would raise at once."""
         with self._opened():

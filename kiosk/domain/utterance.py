@@ -1,7 +1,6 @@
 """What is kept of one person speaking once: features, never the picture or the sound."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 from kiosk.domain.signals import Array
 
@@ -18,21 +17,6 @@ class Utterance:
     face_texture: Array  # (K, 2478) counts of local binary patterns
     face_embeddings: Array  # (K, 256), or no rows without the networks
     voice_embeddings: Array  # (W, 192), or no rows without the networks
-
-
-class Fault(StrEnum):
-    """Why a take cannot be used. None of these depends on who is speaking."""
-
-    NO_FACE = "no_face"
-    TOO_DARK = "too_dark"
-    TOO_FAR = "too_far"
-    FACE_LOST = "face_lost"
-    NO_SPEECH = "no_speech"
-    TOO_QUIET = "too_quiet"
-    TOO_NOISY = "too_noisy"
-    TOO_SHORT = "too_short"
-    CUT_OFF = "cut_off"
-    STILL_LIPS = "still_lips"
 
 
 @dataclass(frozen=True)

@@ -73,19 +73,19 @@ class Observer:
         video, phase = conditions[0].video, rng.random()
         try:
             sights = [vision.see(spoil_picture(frame, video, phase, rng)) for frame in recording.frames()]
-            sounds = list(recording.sounds())
+            sound = recording.whole_sound()
         except RecordingError as error:
             return str(error)
         for condition in conditions:
             take = Take()
             for sight in sights:
                 take.add_sight(sight)
-            if sounds:
-                samples = np.concatenate([sound.samples for sound in sounds])
+            if sound:
+                samples = sound.samples
                 if self.noise:
                     rng = np.random.default_rng([*seed, 1])
                     samples = spoil_sound(samples, SAMPLE_RATE, _noise(self.noise), condition, rng)
-                take.add_sound(Sound(sounds[0].t_s, samples))
+                take.add_sound(Sound(sound.t_s, samples))
             write_private(self._file(content, condition), to_bytes(take.observe(networks)))
         return None
 
@@ -113,10 +113,10 @@ def _tools(files: NetworkFiles | None) -> tuple[Networks | None, Vision]:
 
 @cache
 def _noise(path: Path) -> Array:
-    samples = np.concatenate([np.zeros(0), *(sound.samples for sound in Recording(path).sounds())])
-    if not samples.any():
+    sound = Recording(path).whole_sound()
+    if sound is None or not sound.samples.any():
         raise KioskError(f"{path}: it holds no sound to use as noise")
-    return samples
+    return sound.samples
 
 
 _noise_hash = cache(sha256)

@@ -55,7 +55,11 @@ class PhraseHmm:
 
 @dataclass(frozen=True)
 class VoiceGmm:
-    """A voice whatever it says: the classic GMM against a universal background."""
+    """A voice whatever it says: a GMM against a universal background.
+
+    Each frame may come from the person's model or from the world's, so a shout or a laugh that the
+    enrolment never heard costs little.
+    """
 
     stream: Stream
     needs = (Need.SPEECH,)
@@ -70,7 +74,8 @@ class VoiceGmm:
     def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
         frames, world = self.stream.features(utterance), self.stream.world
         people = replace(world, means=stacked(templates, "means")).log_likelihood(frames)
-        return np.asarray(people.mean(axis=0) - world.log_likelihood(frames).mean())
+        support = np.logaddexp(people - world.log_likelihood(frames)[:, None], 0).mean(axis=0)
+        return np.asarray(np.log(support + 1e-9))  # the logarithm makes impostors' scores near normal
 
 
 def _template(stay: Array, means: Sequence[Array]) -> Template:

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Utterance
 from kiosk.experts.protocol import Need, Template
+from kiosk.features.appearance import TEXTURE_CELLS
 from kiosk.models.subspace import Subspace
 
 
@@ -33,7 +34,10 @@ class Eigenfaces:
 
 @dataclass(frozen=True)
 class FaceTexture:
-    """The least Hellinger distance between histograms of local binary patterns, negated."""
+    """The least Hellinger distance between histograms of local binary patterns, negated.
+
+    A third of the cells, those that agree least, are left out: a smile or a shadow spoils only some.
+    """
 
     space: Subspace
     needs = (Need.FACE,)
@@ -46,9 +50,15 @@ class FaceTexture:
 
     def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
         seen = _roots(utterance.face_texture)
-        overlaps = np.array([(_roots(template["counts"]) @ seen.T).max() for template in templates])
-        return np.asarray(-np.sqrt(np.maximum(2 - 2 * overlaps, 0)))
+        return np.array([-_least_distance(_roots(template["counts"]), seen) for template in templates])
 
 
 def _roots(counts: Array) -> Array:
-    return np.asarray(np.sqrt(counts / counts.sum(axis=1, keepdims=True, dtype=np.float32)))
+    """(cells, K, patterns), of unit length in each cell."""
+    cells = counts.reshape(len(counts), TEXTURE_CELLS, -1).transpose(1, 0, 2).astype(np.float32)
+    return np.asarray(np.sqrt(cells / np.maximum(cells.sum(axis=2, keepdims=True), 1)))
+
+
+def _least_distance(enrolled: Array, seen: Array) -> float:
+    overlaps = np.sort(enrolled @ seen.transpose(0, 2, 1), axis=0)[TEXTURE_CELLS // 3 :]
+    return float(np.sqrt(max(2 - 2 * overlaps.mean(axis=0).max(), 0)))

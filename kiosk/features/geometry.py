@@ -10,7 +10,6 @@ from kiosk.domain.signals import Array
 LIP_CROP = (64, 40)
 FACE_CROP = (88, 104)
 _LIP_CROP_EYE_PX = 48  # the distance between the eyes, at the scale of the crop
-_FACE_CROP_EYE_PX = 48
 _OUTER_LIPS = [61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91]
 # The eyes, the nose tip and the mouth corners, where the face network expects them.
 _NETWORK_POINTS = np.array(
@@ -69,8 +68,9 @@ class Face:
         return Crop.around(complex(self._points[5]), self._eye_line / _LIP_CROP_EYE_PX, LIP_CROP)
 
     def face_crop(self) -> Crop:
-        step = self._eye_line / _FACE_CROP_EYE_PX
-        return Crop.around(self.centre + step * 20j, step, FACE_CROP)
+        """From the brows to under the mouth. Five points hold a turned head steadier than the eyes alone."""
+        whole = self.network_crop(128)
+        return Crop.around(whole.origin + whole.step * (64 + 79j), whole.step, FACE_CROP)
 
     def network_crop(self, side_px: int) -> Crop:
         """The least-squares similarity transform between five points and the network's layout."""

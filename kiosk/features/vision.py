@@ -109,7 +109,7 @@ class Vision:
             portrait = Portrait(
                 appearance.zigzag_dct(whole, appearance.FACE_COEFFICIENTS),
                 appearance.texture(whole),
-                self._embedding(frame, face, brightness),
+                self._embedding(frame, face),
             )
         return FaceView(
             t_s=frame.t_s,
@@ -126,7 +126,7 @@ class Vision:
             portrait=portrait,
         )
 
-    def _embedding(self, frame: Frame, face: Face, brightness: float) -> Array | None:
+    def _embedding(self, frame: Frame, face: Face) -> Array | None:
         if self._networks is None:
             return None
         return self._networks.embed_face(face.network_crop(FACE_INPUT_PX).cut(frame.image))

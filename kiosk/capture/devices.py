@@ -1,0 +1,24 @@
+"""From the settings' words for a camera and a microphone to the things themselves."""
+
+import os
+from pathlib import Path
+
+from kiosk.capture.camera import Camera
+from kiosk.capture.microphone import Microphone
+from kiosk.capture.player import Player
+from kiosk.capture.source import Devices
+
+
+def choose_devices(camera: str, microphone: str | None) -> Devices:
+    """Either may name a recording, which then plays for every take."""
+    players = {name: Player(Path(name)) for name in {camera, microphone} if name and os.path.isfile(name)}
+
+    def cue() -> None:
+        for player in players.values():
+            player.cue()
+
+    return Devices(
+        players[camera].frames if camera in players else Camera(camera).frames,
+        players[microphone].sounds if microphone in players else Microphone(microphone).sounds,
+        cue,
+    )

@@ -1,0 +1,76 @@
+"""Recordings played at their own pace, as if someone stood at the devices."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kiosk.capture.recording import Recording
+from kiosk.capture.source import Devices, Drops
+from kiosk.domain.errors import RecordingError
+from kiosk.domain.signals import SAMPLE_RATE, VIDEO_FPS, Array, Frame, Sound
+
+_LEAD_IN_S = 0.4
+_BLOCK = SAMPLE_RATE // 50
+
+
+@dataclass(frozen=True)
+class _Cue:
+    recording: Recording
+    start_s: float
+
+
+class Player:
+    """Each take plays `next_clip()` from its start. Between takes the picture holds, over the sound of `room`."""
+
+    def __init__(self, first: Path, next_clip: Callable[[], Path] | None = None) -> None:
+        self.room: Array = np.zeros(_BLOCK, np.float32)  # looped under everything
+        self._next_clip = next_clip or (lambda: first)
+        self._cue = _Cue(Recording(first), np.inf)
+
+    @property
+    def devices(self) -> Devices:
+        return Devices(self.frames, self.sounds, self.cue)
+
+    def cue(self) -> None:
+        self._cue = _Cue(Recording(self._next_clip()), time.monotonic() + _LEAD_IN_S)
+
+    def frames(self, stop: threading.Event) -> Iterator[Frame]:
+        playing = None
+        for tick_s in _ticks(1 / VIDEO_FPS, stop):
+            if playing is not self._cue:
+                playing = self._cue
+                pictures = playing.recording.frames()
+                shown = next(pictures, None)
+                coming = next(pictures, None)
+            if shown is None:
+                raise RecordingError(f"{playing.recording.path}: it holds no picture")
+            while coming and playing.start_s + coming.t_s <= tick_s + 0.5 / VIDEO_FPS:
+                shown, coming = coming, next(pictures, None)
+            yield Frame(tick_s, shown.image)
+
+    def sounds(self, stop: threading.Event, _: Drops) -> Iterator[Sound]:
+        playing = None
+        for count, tick_s in enumerate(_ticks(_BLOCK / SAMPLE_RATE, stop)):
+            start_s = tick_s - _BLOCK / SAMPLE_RATE
+            if playing is not self._cue:
+                playing = self._cue
+                clip = playing.recording.whole_sound()
+                if clip is None:
+                    raise RecordingError(f"{playing.recording.path}: it holds no sound")
+                position = np.round((start_s - playing.start_s - clip.t_s) * SAMPLE_RATE) + np.arange(_BLOCK)
+            samples = self.room.take(count * _BLOCK + np.arange(_BLOCK), mode="wrap")
+            inside = (position >= 0) & (position < len(clip.samples))
+            samples[inside] += clip.samples[position[inside].astype(int)]
+            position += _BLOCK
+            yield Sound(start_s, samples)
+
+
+def _ticks(period_s: float, stop: threading.Event) -> Iterator[float]:
+    tick_s = time.monotonic()
+    while not stop.wait(max(tick_s - time.monotonic(), 0)):
+        yield tick_s
+        tick_s += period_s

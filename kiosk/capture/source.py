@@ -1,0 +1,33 @@
+"""The one interface to cameras, microphones and recordings that stand in for them."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from kiosk.domain.signals import Frame, Sound
+
+
+class Drops:
+    """How many frames and blocks of sound were lost, by kind."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._counts: Counter[str] = Counter()
+
+    def count(self, kind: str, lost: int = 1) -> None:
+        with self._lock:
+            self._counts[kind] += lost
+
+    def so_far(self) -> Counter[str]:
+        with self._lock:
+            return self._counts.copy()
+
+
+@dataclass(frozen=True)
+class Devices:
+    """Each stream is timed by `time.monotonic`, runs until its event is set, and raises KioskError if it fails."""
+
+    frames: Callable[[threading.Event], Iterator[Frame]]
+    sounds: Callable[[threading.Event, Drops], Iterator[Sound]]
+    cue: Callable[[], None] = lambda: None  # called when a take starts; a recording begins to play

@@ -1,0 +1,96 @@
+"""The answer to one attempt, and the record of how it was reached."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    GRANTED = "granted"
+    DENIED = "denied"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Reason(StrEnum):
+    MATCH = "match"
+    PIN = "pin"
+    # Who it is.
+    NO_MATCH = "no_match"
+    UNVERIFIED = "unverified"
+    FACE_DISAGREES = "face_disagrees"
+    VOICE_DISAGREES = "voice_disagrees"
+    WRONG_PIN = "wrong_pin"
+    PIN_PAUSED = "pin_paused"
+    # The signal, whoever it is.
+    NO_FACE = "no_face"
+    TOO_DARK = "too_dark"
+    TOO_FAR = "too_far"
+    FACE_LOST = "face_lost"
+    NO_SPEECH = "no_speech"
+    TOO_QUIET = "too_quiet"
+    TOO_NOISY = "too_noisy"
+    TOO_SHORT = "too_short"
+    CUT_OFF = "cut_off"
+    STILL_LIPS = "still_lips"
+    # The site.
+    NOBODY_ENROLLED = "nobody_enrolled"
+    NETWORKS_MISSING = "networks_missing"
+    DEVICE = "device"
+    TIMEOUT = "timeout"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Vote:
+    """One classifier's opinion, with people as member numbers."""
+
+    candidate: int
+    score: float
+    reliability: float
+    confidence: float
+    accepts: bool
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Log-likelihood ratios for the candidate, and the bars that they must pass."""
+
+    face: float | None
+    voice: float | None
+    face_bar: float | None
+    voice_bar: float | None
+    threshold: float | None  # for the two together
+
+
+@dataclass(frozen=True)
+class Decision:
+    outcome: Outcome
+    reason: Reason
+    candidate: int | None = None  # a member number
+    score: float | None = None
+    evidence: Evidence | None = None
+    decided_by: str | None = None
+    lineup: tuple[str, ...] = ()  # the rule's classifiers, in the order of asking
+    path: tuple[str, ...] = ()  # those that were asked
+    votes: Mapping[str, Vote] = field(default_factory=dict)
+    abstentions: Mapping[str, str] = field(default_factory=dict)
+    lip_motion: bool | None = None
+    ms: float = 0.0
+
+    @property
+    def person(self) -> int | None:
+        return self.candidate if self.outcome is Outcome.GRANTED else None
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Reliability in time, each in 0 to 1; it holds no picture or sound."""
+
+    t_s: tuple[float, ...] = ()
+    face: tuple[float, ...] = ()
+    voice: tuple[float, ...] = ()
+    lips: tuple[float, ...] = ()
+    speech_s: tuple[float, float] | None = None
+    weight_t_s: tuple[float, ...] = ()
+    phi_audio: tuple[float, ...] = ()  # the video's share is the rest
+    psi_audio: tuple[float, ...] = ()

@@ -1,0 +1,20 @@
+"""The background models and the calibration that belongs to them."""
+
+from pathlib import Path
+from zipfile import BadZipFile
+
+from kiosk.domain.errors import KioskError
+from kiosk.experts.background import Background
+from kiosk.fusion.calibration import Calibration
+
+
+def load_fitted(folder: Path) -> tuple[Background, Calibration]:
+    try:
+        background, calibration = Background.load(folder), Calibration.load(folder)
+    except OSError as error:
+        raise KioskError(f"{error.filename}: {str(error.strerror).lower()}") from error
+    except (ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise KioskError(f"{folder}: the background models or their calibration are damaged") from error
+    if calibration.background != background.fingerprint:
+        raise KioskError(f"{folder}: the calibration was fitted to other background models")
+    return background, calibration

@@ -1,0 +1,116 @@
+"""The camera and the microphone at work: three threads, and bounded queues between them.
+
+    camera ──frames──▶ vision ──sights──┐
+                                        ├──▶ whoever is recording
+    microphone ─────────────────sounds──┘
+"""
+
+import logging
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from kiosk.capture.source import Devices, Drops
+from kiosk.domain.errors import KioskError
+from kiosk.domain.signals import Frame, Sound
+from kiosk.features.vision import Sight, Vision
+
+T = TypeVar("T")
+
+_QUEUED_FRAMES = 8
+_QUEUED_FEATURES = 512
+_RETRY_S = 1.5
+_log = logging.getLogger(__name__)
+
+
+class Station:
+    """The window reads the public attributes whenever it paints; each is replaced whole, never changed."""
+
+    def __init__(self, devices: Devices, vision: Vision) -> None:
+        self.drops = Drops()
+        self.picture: tuple[Frame, Sight] | None = None
+        self.level_dbfs = -120.0
+        self.fps = 0.0
+        self.camera_problem: str | None = None
+        self.microphone_problem: str | None = None
+        self._devices, self._vision = devices, vision
+        self._stop = threading.Event()
+        self._frames: queue.Queue[Frame] = queue.Queue(_QUEUED_FRAMES)
+        self._features: queue.Queue[Sight | Sound] | None = None
+        jobs = {"camera": self._film, "microphone": self._hear, "vision": self._look}
+        self._threads = [threading.Thread(target=job, name=name, daemon=True) for name, job in jobs.items()]
+        for thread in self._threads:
+            thread.start()
+
+    @property
+    def problems(self) -> list[str]:
+        return [problem for problem in (self.camera_problem, self.microphone_problem) if problem]
+
+    @contextmanager
+    def recording(self) -> Iterator["queue.Queue[Sight | Sound]"]:
+        """Outside this, sound is only metered and faces are only followed: nobody is identified in passing."""
+        self._features = queue.Queue(_QUEUED_FEATURES)
+        try:
+            self._devices.cue()
+            yield self._features
+        finally:
+            self._features = None
+
+    def close(self) -> None:
+        self._stop.set()
+        for thread in self._threads:
+            thread.join(timeout=5)
+
+    def _film(self) -> None:
+        for frame in self._persist("camera_problem", partial(self._devices.frames, self._stop)):
+            self._offer(self._frames, frame, "frames")
+
+    def _hear(self) -> None:
+        for sound in self._persist("microphone_problem", partial(self._devices.sounds, self._stop, self.drops)):
+            self.level_dbfs = float(20 * np.log10(sound.samples.std() + 1e-6))
+            self._offer(self._features, sound, "sound")
+
+    def _look(self) -> None:
+        recent_s: deque[float] = deque(maxlen=30)
+        while not self._stop.is_set():
+            with suppress(queue.Empty):
+                frame = self._frames.get(timeout=0.1)
+                features = self._features
+                try:
+                    sight = self._vision.see(frame, portraits=features is not None)
+                except Exception:
+                    _log.exception("a frame could not be analysed")
+                    self.drops.count("frames")
+                    continue
+                self._offer(features, sight, "frames")
+                self.picture = frame, sight
+                recent_s.append(time.monotonic())
+                self.fps = (len(recent_s) - 1) / max(recent_s[-1] - recent_s[0], 1e-3)
+
+    def _persist(self, problem: str, stream: Callable[[], Iterator[T]]) -> Iterator[T]:
+        """A device's output, opened again after each failure, which the attribute named `problem` describes."""
+        while not self._stop.is_set():
+            try:
+                for item in stream():
+                    setattr(self, problem, None)
+                    yield item
+            except Exception as error:
+                message = str(error) if isinstance(error, KioskError) else f"A device failed: {error!r}"
+                if message != getattr(self, problem):
+                    _log.warning("%s", message)
+                setattr(self, problem, message)
+                self._stop.wait(_RETRY_S)
+
+    def _offer(self, to: "queue.Queue[T] | None", item: T, kind: str) -> None:
+        try:
+            if to is not None:
+                to.put_nowait(item)
+        except queue.Full:
+            self.drops.count(kind)

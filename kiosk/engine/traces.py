@@ -1,0 +1,74 @@
+"""Reliability in time: from the signal alone, and Chaudhari's weights."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from kiosk.domain.decision import Trace
+from kiosk.domain.signals import FEATURE_FPS, VIDEO_FPS, Array
+from kiosk.domain.utterance import Utterance
+from kiosk.experts.protocol import Template
+from kiosk.experts.stream_gmms import TimeVarying
+from kiosk.features import cepstra
+from kiosk.features.endpointing import SEEN_WITHIN_S, articulation, near
+from kiosk.features.take import Speech, Take
+from kiosk.features.vision import FaceView
+
+_WEIGHT_EVERY = 5  # frames of 10 ms
+
+
+def face_quality(view: FaceView) -> float:
+    """As good as the worst of light, size and focus."""
+    return float(
+        min(_ramp(view.brightness, 10, 80), _ramp(view.eye_distance_px, 15, 45), _ramp(view.sharpness, 0.03, 0.11))
+    )
+
+
+def signal_reliability(take: Take, speech: Speech, times_s: Array) -> tuple[Array, Array, Array]:
+    """Of the face, the voice and the lips, each in 0 to 1. None depends on who is speaking."""
+    face, voice, lips = np.zeros((3, len(times_s)))
+    if speech.views:
+        seen_s = np.array([view.t_s for view in speech.views])
+        seen = near(seen_s, times_s, 2 * SEEN_WITHIN_S)
+        face = seen * np.interp(times_s, seen_s, [face_quality(view) for view in speech.views])
+        lips = seen * np.interp(times_s, seen_s, maximum_filter1d(_ramp(articulation(speech.views), 1, 3.5), 3))
+    if len(take.mel):
+        above_noise_db = maximum_filter1d(cepstra.level_dbfs(take.mel), 15) - speech.loudness.noise_dbfs
+        voice = np.interp(times_s, take.times_s, _ramp(above_noise_db, 3, 30))
+    return face, voice, lips
+
+
+def audio_weights(expert: TimeVarying, utterance: Utterance, template: Template | None) -> tuple[Array, Array]:
+    """The audio's share of Φ and of Ψ in each frame of speech; empty if either stream is missing."""
+    if not all(need.met_by(utterance) for need in expert.needs):
+        return np.zeros(0), np.zeros(0)
+    (weights,) = expert.weigh(utterance, [template])
+    return weights.phi[0], weights.psi[0]
+
+
+def trace_of(take: Take, utterance: Utterance, start_s: float, expert: TimeVarying, template: Template | None) -> Trace:
+    """The whole take, timed from its start; the utterance begins at `start_s`."""
+    moments_s = [*take.times_s[:1], *take.times_s[-1:], *(sight.t_s for sight in take.sights)] or [0.0]
+    zero_s = min(moments_s)
+    times_s = np.arange(zero_s, max(moments_s), 1 / VIDEO_FPS)
+    face, voice, lips = signal_reliability(take, take.speech(), times_s)
+    phi, psi = audio_weights(expert, utterance, template)
+    first_s, length_s = float(start_s - zero_s), len(utterance.mel) / FEATURE_FPS
+    spoken_s = first_s + np.flatnonzero(utterance.voiced)[: len(phi)] / FEATURE_FPS
+    return Trace(
+        t_s=_rounded(times_s - zero_s),
+        face=_rounded(face),
+        voice=_rounded(voice),
+        lips=_rounded(lips),
+        speech_s=(round(first_s, 2), round(first_s + length_s, 2)) if length_s else None,
+        weight_t_s=_rounded(spoken_s[::_WEIGHT_EVERY]),
+        phi_audio=_rounded(phi[::_WEIGHT_EVERY]),
+        psi_audio=_rounded(psi[::_WEIGHT_EVERY]),
+    )
+
+
+def _ramp(values: Array | float, useless: float, ideal: float) -> Array:
+    return np.asarray(np.interp(values, [useless, ideal], [0, 1]))
+
+
+def _rounded(values: Array) -> tuple[float, ...]:
+    return tuple(values.round(2).tolist())
