@@ -31,7 +31,9 @@ class Pins:
     def renew(self, number: int) -> str:
         pin, pin_hash = self.generate()
         with self._database.transaction() as connection:
-            connection.execute(update(people).where(people.c.number == number).values(pin_hash=pin_hash, pin_failures=0))
+            connection.execute(
+                update(people).where(people.c.number == number).values(pin_hash=pin_hash, pin_failures=0)
+            )
         return pin
 
     def check(self, number: int, pin: str, now: datetime) -> Decision:
@@ -49,7 +51,11 @@ class Pins:
                 right = False
             failures = 0 if right else row.pin_failures + 1
             connection.execute(update(people).where(member).values(pin_failures=failures, pin_tried_at=now))
-        return Decision(Outcome.GRANTED, Reason.PIN, number) if right else Decision(Outcome.DENIED, Reason.WRONG_PIN, number)
+        return (
+            Decision(Outcome.GRANTED, Reason.PIN, number)
+            if right
+            else Decision(Outcome.DENIED, Reason.WRONG_PIN, number)
+        )
 
     def _keyed(self, pin: str) -> bytes:
         """A million PINs are soon tried, so the database alone must not be enough to try them."""

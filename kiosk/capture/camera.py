@@ -44,7 +44,12 @@ class Camera:
         cv2.setLogLevel(0)
         os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
         if "://" in self.address:
-            limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _STREAM_TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, _STREAM_TIMEOUT_MS]
+            limits = [
+                cv2.CAP_PROP_OPEN_TIMEOUT_MSEC,
+                _STREAM_TIMEOUT_MS,
+                cv2.CAP_PROP_READ_TIMEOUT_MSEC,
+                _STREAM_TIMEOUT_MS,
+            ]
             device = cv2.VideoCapture(self.address, cv2.CAP_FFMPEG, limits)
             if not device.isOpened():
                 raise self._failure("does not answer with a video stream.")

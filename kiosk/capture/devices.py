@@ -11,7 +11,8 @@ from kiosk.capture.source import Devices
 
 def choose_devices(camera: str, microphone: str | None) -> Devices:
     """Either may name a recording, which then plays for every take."""
-    players = {name: Player(Path(name)) for name in {camera, microphone} if name and os.path.isfile(name)}
+    # Path.is_file raises on a stream's address that is too long for a file name.
+    players = {name: Player(Path(name)) for name in {camera, microphone} if name and os.path.isfile(name)}  # noqa: PTH113
 
     def cue() -> None:
         for player in players.values():

@@ -55,7 +55,9 @@ class Microphone:
             found = sounddevice.query_devices(device, "input")
         except (ValueError, OverflowError, sounddevice.PortAudioError) as error:
             ambiguous = str(error).startswith("Multiple")
-            raise self._failure("matches several devices." if ambiguous else "was not found. Is it plugged in?") from error
+            raise self._failure(
+                "matches several devices." if ambiguous else "was not found. Is it plugged in?"
+            ) from error
         rate = found["default_samplerate"]
         try:
             stream = sounddevice.InputStream(

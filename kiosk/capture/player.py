@@ -27,13 +27,17 @@ class Player:
     """Each take plays `next_clip()` from its start. Between takes the picture holds, over the sound of `room`."""
 
     def __init__(self, first: Path, next_clip: Callable[[], Path] | None = None) -> None:
-        self.room: Array = np.zeros(_BLOCK, np.float32)  # looped under everything
+        self.room: Array = np.zeros(1, np.float32)  # looped under everything
         self._next_clip = next_clip or (lambda: first)
-        self._cue = _Cue(Recording(first), np.inf)
+        self.hold(first)
 
     @property
     def devices(self) -> Devices:
         return Devices(self.frames, self.sounds, self.cue)
+
+    def hold(self, clip: Path) -> None:
+        """Show a clip's first picture, as of someone who has stepped up and not yet begun."""
+        self._cue = _Cue(Recording(clip), np.inf)
 
     def cue(self) -> None:
         self._cue = _Cue(Recording(self._next_clip()), time.monotonic() + _LEAD_IN_S)
@@ -58,15 +62,21 @@ class Player:
             start_s = tick_s - _BLOCK / SAMPLE_RATE
             if playing is not self._cue:
                 playing = self._cue
-                clip = playing.recording.whole_sound()
-                if clip is None:
-                    raise RecordingError(f"{playing.recording.path}: it holds no sound")
+                clip = _sound_of(playing.recording)
                 position = np.round((start_s - playing.start_s - clip.t_s) * SAMPLE_RATE) + np.arange(_BLOCK)
-            samples = self.room.take(count * _BLOCK + np.arange(_BLOCK), mode="wrap")
+            room = self.room
+            samples = room[(count * _BLOCK + np.arange(_BLOCK)) % len(room)]
             inside = (position >= 0) & (position < len(clip.samples))
             samples[inside] += clip.samples[position[inside].astype(int)]
             position += _BLOCK
             yield Sound(start_s, samples)
+
+
+def _sound_of(recording: Recording) -> Sound:
+    sound = recording.whole_sound()
+    if sound is None:
+        raise RecordingError(f"{recording.path}: it holds no sound")
+    return sound
 
 
 def _ticks(period_s: float, stop: threading.Event) -> Iterator[float]:

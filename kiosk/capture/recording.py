@@ -50,7 +50,7 @@ class Recording:
             for coded in container.decode(stream):
                 if resampler is None:
                     resampler = Resampler(coded.sample_rate)
-                    t_s = 0.0 if coded.pts is None else coded.time - _start_s(container)
+                    t_s = 0.0 if coded.time is None else coded.time - _start_s(container)
                 for block in to_floats.resample(coded):
                     samples = resampler.convert(block.to_ndarray().T)
                     yield Sound(t_s, samples)

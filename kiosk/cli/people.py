@@ -22,7 +22,9 @@ def list_people(as_json: Annotated[bool, typer.Option("--json", help="A JSON lis
     """List everyone, by member number."""
     people = _site().roster.everyone()
     if as_json:
-        typer.echo(json.dumps([asdict(p) | {"enrolled_at": p.enrolled_at.isoformat(timespec="seconds")} for p in people]))
+        typer.echo(
+            json.dumps([asdict(p) | {"enrolled_at": p.enrolled_at.isoformat(timespec="seconds")} for p in people])
+        )
     elif not people:
         typer.echo("Nobody is enrolled.", err=True)
     else:

@@ -1,7 +1,7 @@
 """Dataclasses of arrays as named arrays and as bytes. Nothing is pickled."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, TypeVar, get_type_hints
@@ -12,7 +12,7 @@ from kiosk.domain.signals import Array
 
 T = TypeVar("T")
 
-_hints = cache(get_type_hints)
+_hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def flatten(value: Any, prefix: str = "") -> dict[str, Array]:
@@ -26,7 +26,7 @@ def flatten(value: Any, prefix: str = "") -> dict[str, Array]:
 
 def rebuild(kind: type[T], arrays: Mapping[str, Array], prefix: str = "") -> T:
     """The dataclass that `flatten` took apart."""
-    parts = {}
+    parts: dict[str, Any] = {}
     for name, hint in _hints(kind).items():
         if isinstance(hint, type) and is_dataclass(hint):
             parts[name] = rebuild(hint, arrays, f"{prefix}{name}/")

@@ -1,8 +1,12 @@
-"""Errors whose message is written for the user."""
+"""Ways in which work ends early."""
 
 
 class KioskError(Exception):
     """Bad input or a broken set-up; the message is one line that names the cause."""
+
+
+class CancelledError(Exception):
+    """The person walked away from a take."""
 
 
 class RecordingError(KioskError):

@@ -7,6 +7,7 @@ from datetime import datetime
 from kiosk.domain.errors import KioskError
 
 LONGEST_NAME = 200
+GUIDED_TAKES = 5  # in the app, as in Erzin et al.
 CONSENT_TEXT = (
     "I agree that this site keeps measurements of my face, voice and lip motion, encrypted, in order to "
     "recognise me at its door, and that it logs my attempts to enter. No picture or sound is kept. "

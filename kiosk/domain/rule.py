@@ -16,7 +16,7 @@ class Operator(StrEnum):
     PRODUCT = "+"
     RWS = "⊕"
     THEN_VERIFY = "→"
-    MAX = "∨"  # noqa: RUF001
+    MAX = "∨"
     MODIFIED_MAX = "⋆"
     FIXED_CASCADE = "∘"
     ADAPTIVE_CASCADE = "•"

@@ -53,7 +53,7 @@ def load_settings(**given: Any) -> Settings:
         file = early.home / "settings.toml"
         source = str(file)
         saved = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
-        return Settings(**saved | early.model_dump(exclude_unset=True) | {"home": early.home})
+        return Settings(**saved | early.model_dump(include={"home", *early.model_fields_set}))
     except ValidationError as error:
         first = error.errors()[0]
         cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"].lower()

@@ -13,7 +13,6 @@ from kiosk.engine.screening import poor
 from kiosk.models.networks import unit
 
 FEWEST_TAKES = 3
-GUIDED_TAKES = 5
 MOST_TAKES = 30
 _SAME_FACE_ABOVE = 0.4  # a cosine; two sittings of one person measure about 0.75, and two people about 0.2
 
@@ -34,11 +33,16 @@ def check_takes(takes: Sequence[tuple[str, Observation]]) -> None:
     for label, take in takes:
         if fault := poor(take.quality):
             raise KioskError(f"{label}: {EXPLANATIONS[fault].lower()}")
-    for (first, a), (second, b) in combinations(takes, 2):
-        if np.array_equal(a.utterance.mel, b.utterance.mel):
-            raise KioskError(f"{second}: the same recording as {first}; each take must be a new one")
-        if _different_faces(a.utterance, b.utterance):
-            raise KioskError(f"{second}: the face is not the one in {first}")
+    for earlier, later in combinations(takes, 2):
+        check_pair(earlier, later)
+
+
+def check_pair(earlier: tuple[str, Observation], later: tuple[str, Observation]) -> None:
+    (first, a), (second, b) = earlier, later
+    if np.array_equal(a.utterance.mel, b.utterance.mel):
+        raise KioskError(f"{second}: the same recording as {first}; each take must be a new one")
+    if _different_faces(a.utterance, b.utterance):
+        raise KioskError(f"{second}: the face is not the one in {first}")
 
 
 def _different_faces(a: Utterance, b: Utterance) -> bool:

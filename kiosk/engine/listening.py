@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from kiosk.domain.decision import Reason
+from kiosk.domain.errors import CancelledError
 from kiosk.domain.signals import FEATURE_FPS, Sound
 from kiosk.engine.station import Station
 from kiosk.engine.traces import audio_weights, signal_reliability
@@ -20,10 +21,6 @@ _DEVICE_SILENT_S = 2
 _UPDATE_EVERY_S = 0.066
 _WEIGHED_FRAMES = 2 * FEATURE_FPS
 _FEWEST_WEIGHED = 20
-
-
-class CancelledError(Exception):
-    """The person walked away from the take."""
 
 
 class InterruptedTakeError(Exception):
@@ -76,7 +73,8 @@ def has_ended(speech: Speech) -> bool:
     now = len(speech.active)
     if speech.span is None:
         return now > WAIT_FOR_SPEECH_S * FEATURE_FPS and not speech.active[-FEATURE_FPS // 4 :].any()
-    return now - speech.span.stop > LONGEST_PAUSE_S * FEATURE_FPS or now - speech.span.start > LONGEST_SPEECH_S * FEATURE_FPS
+    paused_s, spoken_s = (now - speech.span.stop) / FEATURE_FPS, (now - speech.span.start) / FEATURE_FPS
+    return bool(paused_s > LONGEST_PAUSE_S or spoken_s > LONGEST_SPEECH_S)
 
 
 def _gauges(take: Take, speech: Speech, expert: TimeVarying) -> Gauges:

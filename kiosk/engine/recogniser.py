@@ -86,7 +86,9 @@ class Recogniser:
         try:
             stored = roster.templates(person.number)
             if stored.recipe != self._recipe:
-                stored = StoredTemplates(self._recipe, self.panel.enrol(roster.takes(person.number), person.same_phrase))
+                stored = StoredTemplates(
+                    self._recipe, self.panel.enrol(roster.takes(person.number), person.same_phrase)
+                )
                 roster.replace_templates(person.number, stored)
         except SealError as error:
             # One damaged row shuts the door on that person, not on everyone.

@@ -1,8 +1,8 @@
 """The camera and the microphone at work: three threads, and bounded queues between them.
 
-    camera ──frames──▶ vision ──sights──┐
-                                        ├──▶ whoever is recording
-    microphone ─────────────────sounds──┘
+camera ──frames──▶ vision ──sights──┐
+                                    ├──▶ whoever is recording
+microphone ─────────────────sounds──┘
 """
 
 import logging

@@ -10,10 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from kiosk.capture.source import Devices
 from kiosk.domain.decision import Decision, Outcome, Reason, Trace
+from kiosk.domain.errors import CancelledError
 from kiosk.domain.person import Person
 from kiosk.domain.utterance import Observation
-from kiosk.engine.enrolment import live_fault
-from kiosk.engine.listening import CancelledError, Gauges, InterruptedTakeError, listen
+from kiosk.engine.enrolment import check_pair, live_fault
+from kiosk.engine.listening import Gauges, InterruptedTakeError, listen
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.site import Site
 from kiosk.engine.station import Station
@@ -56,13 +57,17 @@ class Terminal:
             decision, trace = Decision(Outcome.INCONCLUSIVE, Reason.ERROR), Trace()
         return self.site.log.record(decision, trace, self.station.drops.so_far() - before, trial)
 
-    def enrolment_take(self, cancel: threading.Event) -> Observation | Reason:
+    def enrolment_take(self, earlier: Sequence[Observation], cancel: threading.Event) -> Observation | Reason:
         """A good take, or why it must be done again."""
         try:
             seen = self._listen(cancel).observe(self.recogniser.networks)
         except InterruptedTakeError as interruption:
             return interruption.reason
-        return live_fault(seen) or seen
+        if fault := live_fault(seen):
+            return fault
+        for number, take in enumerate(earlier, 1):
+            check_pair((f"take {number}", take), ("This take", seen))
+        return seen
 
     def enrol(self, name: str, takes: Sequence[Observation]) -> tuple[Person, str]:
         labelled = [(f"take {number}", take) for number, take in enumerate(takes, 1)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from kiosk.domain.signals import SAMPLE_RATE, Array
 from kiosk.domain.utterance import Utterance
-from kiosk.experts.background import Background, StreamWorld
+from kiosk.experts.background import StreamWorld
 from kiosk.experts.catalogue import audio_stream, video_stream
 from kiosk.experts.protocol import Need
 from kiosk.features import cepstra
@@ -67,11 +67,6 @@ def fit_background(people: Sequence[Sequence[Utterance]], seed: int = 0) -> dict
         parts["phrase_and_lips"] = fit_gmm(np.hstack([phrase, rng.choice(lips, len(phrase))])[::3], 32, seed)
         parts["audio_video"] = _stream_world(np.hstack([audio, rng.choice(video, len(audio))])[::3], 16, seed)
     return parts
-
-
-def refitted(base: Background, people: Sequence[Sequence[Utterance]], seed: int = 0) -> Background:
-    """`base`, with every part that these people are enough for fitted to them instead."""
-    return replace(base, **fit_background(people, seed))
 
 
 def _speech_frames(takes: Sequence[Utterance]) -> int:

@@ -1,8 +1,9 @@
 """Fitting the calibration to labelled scores. Each corpus counts the same, however large."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
+from statistics import NormalDist, median
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.scores import EXPERTS, PHRASE_EXPERTS, UNKNOWN
 from kiosk.domain.signals import Array
 from kiosk.evaluation.conditions import CLEAN
-from kiosk.evaluation.protocol import ScoredRound
+from kiosk.evaluation.observations import Corpus
+from kiosk.evaluation.protocol import ScoredRound, rounds, score_rounds
+from kiosk.experts.panel import Panel
 from kiosk.fusion.calibration import Calibration, Normal, Tuning, Witness
 from kiosk.fusion.safety import VERIFIER
 
@@ -19,6 +22,7 @@ from kiosk.fusion.safety import VERIFIER
 _FACE_WITNESSES = {("face-net",): 0.002, ("face-texture",): 0.003}
 _VOICE_WITNESSES = {("voice-net",): 0.003, ("A", "voice-gmm", "gmm-a"): 0.3, ("voice-gmm", "gmm-a"): 0.3}
 _VERIFIER_FALSE_MATCH_RATE = 0.2
+_FEWEST_REPEATS = 4
 _FEWEST_MEMBERS = 20
 _FEWEST_IMPOSTORS = 100
 _QUANTILES = 5000
@@ -47,11 +51,20 @@ class Comparisons:
     def by(self, experts: Sequence[str]) -> tuple[Array, Array] | None:
         """The rows in which all of these experts answered, if there are enough."""
         columns = [EXPERTS.index(name) for name in experts]
-        members, impostors = (t[:, columns][(t[:, columns] > UNKNOWN).all(axis=1)] for t in (self.members, self.impostors))
+        members, impostors = (
+            t[:, columns][(t[:, columns] > UNKNOWN).all(axis=1)] for t in (self.members, self.impostors)
+        )
         return (members, impostors) if len(members) >= _FEWEST_MEMBERS and len(impostors) >= _FEWEST_IMPOSTORS else None
 
 
-def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calibration | None = None) -> Calibration:
+def compare(corpus: Corpus, panel: Panel) -> Comparisons:
+    """Score a corpus with every expert. One whose people do not repeat their phrases is taken as free speech."""
+    repeats = Counter((clip.person, clip.phrase) for clip in corpus.clips if clip.phrase)
+    same_phrase = bool(repeats) and median(repeats.values()) >= _FEWEST_REPEATS
+    return Comparisons.of(score_rounds(corpus, rounds(corpus.clips, same_phrase), panel, phrase=True), same_phrase)
+
+
+def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calibration | None) -> Calibration:
     """Whatever the corpora hold too few scores for stays as it is in `base`."""
     members = dict(base.members) if base else {}
     for name in EXPERTS:
@@ -66,10 +79,15 @@ def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calib
         if found := _scores(corpora, experts):
             return _witness(experts, found)
         if experts not in old:
-            raise KioskError(f"too few scores to calibrate {' with '.join(experts)}")
+            raise KioskError(
+                f"too few trials to calibrate {' with '.join(experts)}: it takes {_FEWEST_MEMBERS} of members and "
+                f"{_FEWEST_IMPOSTORS} of impostors, from people with several clips each"
+            )
         return old[experts]
 
-    verifier = [np.quantile(others, 1 - _VERIFIER_FALSE_MATCH_RATE) for _, others in _scores(corpora, [VERIFIER])]
+    verifier = [
+        float(np.quantile(others, 1 - _VERIFIER_FALSE_MATCH_RATE)) for _, others in _scores(corpora, [VERIFIER])
+    ]
     pairs = [np.corrcoef(others.T)[0, 1] for _, others in _scores(corpora, ["face-net", "voice-net"])]
     return Calibration(
         background=background,
@@ -87,7 +105,7 @@ def _scores(corpora: Sequence[Comparisons], experts: Sequence[str]) -> list[tupl
 
 
 def _pooled(tables: Sequence[Array]) -> Array:
-    """(n, experts): the same number of evenly spaced quantiles from each corpus."""
+    """The same number of evenly spaced quantiles from each corpus."""
     return np.vstack([np.quantile(table, (np.arange(_QUANTILES) + 0.5) / _QUANTILES, axis=0) for table in tables])
 
 
@@ -106,7 +124,7 @@ def _witness(experts: tuple[str, ...], found: Sequence[tuple[Array, Array]]) -> 
         weights=dict(zip(experts, weights, strict=True)),
         offset=offset,
         impostors=_upper_tail(impostors),
-        bar=np.quantile(_pooled([e[:, None] for e in impostors]), 1 - (_FACE_WITNESSES | _VOICE_WITNESSES)[experts]),
+        bar=float(np.quantile(_pooled(impostors), 1 - (_FACE_WITNESSES | _VOICE_WITNESSES)[experts])),
     )
 
 
@@ -120,4 +138,4 @@ def _upper_tail(corpora: Sequence[Array]) -> Normal:
     low, high = (0.99, 0.999) if large else (0.9, 0.99)
     width = np.mean([np.ptp(np.quantile(scores, [low, high])) for scores in large or corpora])
     spread = max(float(width) / (z(high) - z(low)), 1e-6)
-    return Normal(mean=max(np.quantile(scores, 0.99) for scores in corpora) - z(0.99) * spread, spread=spread)
+    return Normal(mean=max(float(np.quantile(scores, 0.99)) for scores in corpora) - z(0.99) * spread, spread=spread)

@@ -1,11 +1,13 @@
 """Bad rooms and bad cameras, laid over a clean recording."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from kiosk.domain.errors import KioskError
 from kiosk.domain.signals import Array, Frame
 
 _SENSOR_NOISE = 3  # grey levels
@@ -25,6 +27,23 @@ class Condition:
 
 
 CLEAN = Condition()
+
+
+def parse_conditions(snrs: str, videos: str) -> list[Condition]:
+    """Every pairing of two lists like `clean,10,0b` and `clean,dark`."""
+    sounds = []
+    for word in _words(snrs):
+        level = re.fullmatch(r"([-+]?[0-9]{1,2}(?:\.[0-9]+)?) ?(?:db)?(b?)", word)
+        if level is None and word != "clean":
+            raise KioskError(f"--snr: {word!r} is not 'clean', a level in dB like 10, or one in bursts like 10b")
+        sounds.append((float(level[1]), bool(level[2])) if level else (None, False))
+    if unknown := [word for word in _words(videos) if word not in VIDEO_FAULTS]:
+        raise KioskError(f"--video: {unknown[0]!r} is none of {', '.join(VIDEO_FAULTS)}")
+    return list(dict.fromkeys(Condition(video, *sound) for video in _words(videos) for sound in sounds))
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip() for word in text.casefold().split(",") if word.strip()] or ["clean"]
 
 
 def _dark(image: Array, rng: np.random.Generator) -> Array:

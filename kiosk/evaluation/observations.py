@@ -1,6 +1,7 @@
 """Features of a corpus's clips under each condition, computed once and kept on disk."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -14,8 +15,8 @@ from kiosk.capture.recording import Recording
 from kiosk.domain.arrays import from_bytes, rebuild, to_bytes
 from kiosk.domain.errors import KioskError, RecordingError
 from kiosk.domain.signals import SAMPLE_RATE, Array, Sound
-from kiosk.domain.utterance import Observation
-from kiosk.evaluation.conditions import Condition, spoil_picture, spoil_sound
+from kiosk.domain.utterance import Observation, Utterance
+from kiosk.evaluation.conditions import CLEAN, Condition, spoil_picture, spoil_sound
 from kiosk.evaluation.manifest import Clip
 from kiosk.evaluation.workers import run_jobs
 from kiosk.features.take import Take
@@ -29,6 +30,12 @@ class Corpus:
     clips: Sequence[Clip]  # every one that was listed
     observations: Mapping[Condition, Mapping[Clip, Observation]]  # of those that could be read
     failures: Mapping[Clip, str]
+
+    def by_person(self) -> list[list[Utterance]]:
+        people = defaultdict(list)
+        for clip, observation in self.observations[CLEAN].items():
+            people[clip.person].append(observation.utterance)
+        return list(people.values())
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ class Observer:
 
     def _file(self, content: str, condition: Condition) -> Path:
         noise = _noise_hash(self.noise) if self.noise and condition.snr_db is not None else None
-        seed = None if condition == Condition() else self.seed
+        seed = None if condition == CLEAN else self.seed
         key = repr((content, condition, noise, seed, self.networks is not None, _code_hash()))
         return self.cache / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
 
@@ -126,5 +133,11 @@ _noise_hash = cache(sha256)
 def _code_hash() -> str:
     """Of the code that makes features, so that a cache never outlives a change to it."""
     package = Path(kiosk.__file__).parent
-    patterns = ("features/*.py", "capture/recording.py", "capture/conversion.py", "models/networks.py", "*/conditions.py")
+    patterns = (
+        "features/*.py",
+        "capture/recording.py",
+        "capture/conversion.py",
+        "models/networks.py",
+        "*/conditions.py",
+    )
     return "".join(sha256(file)[:8] for pattern in patterns for file in sorted(package.glob(pattern)))

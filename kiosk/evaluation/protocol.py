@@ -68,21 +68,25 @@ def _rotations(clips: Sequence[Clip]) -> list[Round]:
     return found
 
 
-def galleries(people: Iterable[str], seed: int) -> list[set[str]]:
-    """Who is enrolled in each fold: of five groups of people, two in turn are strangers."""
+def galleries(divisions: Sequence[Round], seed: int) -> list[set[str]]:
+    """Who is enrolled in each fold: of five groups of people, two in turn are strangers.
+
+    A corpus whose own split leaves some people unenrolled has just the one gallery that it names.
+    """
+    people = {person for one in divisions for person in one.enrolments}
+    if any(clip.split and clip.person not in people for one in divisions for clip in one.probes):
+        return [people]
     order = [str(person) for person in np.random.default_rng(seed).permutation(sorted(people))]
     count = min(len(order), _GROUPS)
-    absent = 2 if count == _GROUPS else 1
-    return [
-        {person for index, person in enumerate(order) if (index - fold) % count >= absent} for fold in range(count)
-    ]
+    absent = 2 if count == _GROUPS else min(1, count - 1)
+    return [{person for index, person in enumerate(order) if (index - fold) % count >= absent} for fold in range(count)]
 
 
-def score_rounds(corpus: Corpus, panel: Panel, phrase: bool) -> list[ScoredRound]:
+def score_rounds(corpus: Corpus, divisions: Sequence[Round], panel: Panel, phrase: bool) -> list[ScoredRound]:
     """Enrol on clean clips, and score every probe in every condition against everyone."""
     clean = corpus.observations[CLEAN]
     jobs = []
-    for one in rounds(corpus.clips, phrase):
+    for one in divisions:
         takes = {person: [clean[c] for c in clips if c in clean] for person, clips in one.enrolments.items()}
         probes = {
             condition: {clip: seen[clip] for clip in one.probes if clip in seen}

@@ -29,7 +29,7 @@ def log_mel(samples: Array) -> Array:
 @cache
 def _filter_bank() -> Array:
     """(257, 26) triangles, evenly spaced in mel."""
-    edges = np.linspace(*np.log1p(np.array([_LOWEST_HZ, SAMPLE_RATE / 2]) / 700), BANDS + 2)
+    edges = np.linspace(np.log1p(_LOWEST_HZ / 700), np.log1p(SAMPLE_RATE / 2 / 700), BANDS + 2)
     bins = np.log1p(np.fft.rfftfreq(_FFT, 1 / SAMPLE_RATE) / 700)
     return np.asarray(np.maximum(0, 1 - np.abs(bins[:, None] - edges[1:-1]) / (edges[1] - edges[0])))
 

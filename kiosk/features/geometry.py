@@ -12,9 +12,7 @@ FACE_CROP = (88, 104)
 _LIP_CROP_EYE_PX = 48  # the distance between the eyes, at the scale of the crop
 _OUTER_LIPS = [61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91]
 # The eyes, the nose tip and the mouth corners, where the face network expects them.
-_NETWORK_POINTS = np.array(
-    [0.3156 + 0.4616j, 0.6826 + 0.4616j, 0.5003 + 0.6405j, 0.3495 + 0.8247j, 0.6534 + 0.8247j]
-)
+_NETWORK_POINTS = np.array([0.3156 + 0.4616j, 0.6826 + 0.4616j, 0.5003 + 0.6405j, 0.3495 + 0.8247j, 0.6534 + 0.8247j])
 
 
 @dataclass(frozen=True)

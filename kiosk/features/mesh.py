@@ -5,10 +5,12 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from kiosk.domain.assets import ASSETS
 from kiosk.domain.signals import Array
 
 MOST_FACES = 3
@@ -25,6 +27,8 @@ class FaceMesh:
             from mediapipe.python.solutions import face_mesh
 
             self._graph = face_mesh.FaceMesh(max_num_faces=MOST_FACES)
+            # It logs again on meeting its first face.
+            self.landmarks(cv2.imdecode(np.fromfile(ASSETS / "drawn-face.png", np.uint8), cv2.IMREAD_COLOR))
             self.forget()
 
     def landmarks(self, image: Array) -> list[Array]:
@@ -52,7 +56,7 @@ def _native_log_silenced() -> Iterator[None]:
     """MediaPipe's C++ side writes start-up notes straight to the descriptor and has no switch for it."""
     sys.stderr.flush()
     kept = os.dup(2)
-    with open(os.devnull, "wb") as null:
+    with Path(os.devnull).open("wb") as null:
         os.dup2(null.fileno(), 2)
     try:
         yield

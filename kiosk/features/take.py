@@ -120,13 +120,17 @@ class Take:
         seen_s = np.array([view.t_s for view in views])
         speech_dbfs = 0.0
         if voiced.any():
-            speech_dbfs = float(cepstra.level_dbfs(np.log(np.exp(self.mel[rows][voiced]).mean(axis=0, keepdims=True)))[0])
+            speech_dbfs = float(
+                cepstra.level_dbfs(np.log(np.exp(self.mel[rows][voiced]).mean(axis=0, keepdims=True)))[0]
+            )
         return Quality(
             scene_brightness=_median([sight.brightness for sight in self.sights]),
             brightness=_median([view.brightness for view in views]),
             eye_distance_px=_median([view.eye_distance_px for view in views]),
             sharpness=_median([view.sharpness for view in views]),
-            face_share=float(endpointing.near(seen_s, speech_s, endpointing.SEEN_WITHIN_S).sum() / max(len(speech_s), 1)),
+            face_share=float(
+                endpointing.near(seen_s, speech_s, endpointing.SEEN_WITHIN_S).sum() / max(len(speech_s), 1)
+            ),
             lip_motion=float(np.percentile(endpointing.articulation(views), 70)) if views else 0.0,
             speech_s=len(speech_s) / FEATURE_FPS,
             speech_dbfs=speech_dbfs,

@@ -77,7 +77,7 @@ class Vision:
         grey = cv2.cvtColor(frame.image, cv2.COLOR_BGR2GRAY)
         free = [track for track in self._tracks if frame.t_s - track.seen_s <= _TRACK_SURVIVES_S]
         self._tracks = list(free)
-        views = []
+        views: list[FaceView] = []
         for face in map(Face, self._mesh.landmarks(frame.image)):
             # The detector can report a face that the tracker already holds.
             if all(abs(face.lip_centre - view.lip_centre) > face.eye_distance_px / 2 for view in views):

@@ -91,4 +91,6 @@ def _opinion(rule: Rule, experts: Mapping[str, Opinion], tuning: Tuning) -> Opin
     if not parts:
         return None
     equal = np.full(len(parts), 1 / len(parts))
-    return weighted_sum(rule.name, parts, reliabilities(parts, tuning.rws_kappa) if rule.operator is Operator.RWS else equal)
+    return weighted_sum(
+        rule.name, parts, reliabilities(parts, tuning.rws_kappa) if rule.operator is Operator.RWS else equal
+    )

@@ -57,6 +57,10 @@ class Roster:
         with self._database.transaction() as connection:
             return [Person(*row) for row in connection.execute(_PERSON)]
 
+    def is_empty(self) -> bool:
+        with self._database.transaction() as connection:
+            return connection.execute(_PERSON.limit(1)).first() is None
+
     def names(self) -> dict[int, str]:
         return {person.number: person.name for person in self.everyone()}
 

@@ -25,7 +25,9 @@ class Vault:
             with suppress(FileExistsError):
                 write_private(key_file, os.urandom(_KEY_BYTES), replace=False)
         if not key_file.exists():
-            raise KioskError(f"{key_file}: the site's key is missing; put it back, as nothing enrolled opens without it")
+            raise KioskError(
+                f"{key_file}: the site's key is missing; put it back, as nothing enrolled opens without it"
+            )
         key = key_file.read_bytes()
         if len(key) != _KEY_BYTES:
             raise KioskError(f"{key_file}: not a site key")

@@ -1,0 +1,3 @@
+import typer
+
+fit = typer.Typer()

@@ -1,0 +1,62 @@
+"""`kiosk` and `kiosk --demo`: putting the window together."""
+
+import os
+import signal
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from kiosk.domain.errors import KioskError
+from kiosk.domain.settings import Settings, load_settings
+from kiosk.engine.site import Site
+from kiosk.ui.autopilot import Autopilot
+from kiosk.ui.backend import Backend
+from kiosk.ui.theme import application
+from kiosk.ui.window import Window
+
+if TYPE_CHECKING:
+    from kiosk.engine.terminal import Terminal
+
+
+def open_window(demo: bool, camera: str | None, microphone: str | None) -> None:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise KioskError("there is no screen to open the app on: neither DISPLAY nor WAYLAND_DISPLAY is set")
+    app = application()
+    for interruption in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(interruption, lambda *_: app.exit())
+    settings = load_settings(camera=camera, microphone=microphone)
+    with tempfile.TemporaryDirectory(prefix="kiosk-demo-") as throwaway:
+        window = demo_window(settings, Path(throwaway))[0] if demo else _site_window(settings)
+        window.show()
+        app.exec()
+        window.close()
+
+
+def _site_window(settings: Settings) -> Window:
+    site = Site(settings)
+
+    def start() -> "Terminal":
+        from kiosk.capture.devices import choose_devices
+        from kiosk.engine.terminal import Terminal
+
+        return Terminal(site, choose_devices(settings.camera, settings.microphone))
+
+    return Window(Backend(site, start))
+
+
+def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
+    """Of the real site it uses only the settings and the networks."""
+    from kiosk.demo.stage import NEWCOMER, Stage
+    from kiosk.engine.report import json_line
+
+    networks = settings.networks_folder if settings.networks_folder.is_dir() else None
+    site, stage = Site(settings.model_copy(update={"home": home, "models": networks})), Stage()
+    backend = Backend(site, lambda: stage.start(site), show_everything=True)
+    backend.attempted.connect(
+        lambda attempt: typer.echo(json_line(stage.playing.name, attempt.decision, site.roster.names(), synthetic=True))
+    )
+    window = Window(backend)
+    return window, Autopilot(window, NEWCOMER, stage.visits)

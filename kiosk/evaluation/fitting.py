@@ -1,0 +1,32 @@
+"""A new set of background models, with the calibration that goes with it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kiosk.domain.errors import KioskError
+from kiosk.domain.scores import EXPERTS, NETWORK_EXPERTS
+from kiosk.evaluation.background_fitting import fit_background
+from kiosk.evaluation.calibration_fitting import compare, fit_calibration
+from kiosk.evaluation.observations import Corpus
+from kiosk.experts.background import Background
+from kiosk.experts.panel import Panel
+from kiosk.fusion.calibration import Calibration
+
+
+def refit(
+    base: tuple[Background, Calibration], population: Sequence[Corpus], labelled: Sequence[Corpus], seed: int
+) -> tuple[Background, Calibration]:
+    """Fit the models to `population` and calibrate on `labelled`. What neither is enough for stays as in `base`."""
+    background, calibration = base
+    people = [person for corpus in population for person in corpus.by_person()]
+    parts = fit_background(people, seed) if people else {}
+    if not parts:
+        raise KioskError("too little speech, and too few faces, to fit any background model")
+    background = replace(background, **parts)
+    if "voice" in parts:  # the door's bars for the old voice models say nothing of the new
+        kept = tuple(witness for witness in calibration.voice if set(witness.weights) <= set(NETWORK_EXPERTS))
+        calibration = calibration.model_copy(update={"voice": kept})
+    panel = Panel(background, EXPERTS)
+    return background, fit_calibration(
+        [compare(corpus, panel) for corpus in labelled], background.fingerprint, calibration
+    )

@@ -1,0 +1,127 @@
+"""Open-set trials, and what each system answers to them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from kiosk.domain.rule import Rule
+from kiosk.domain.scores import NETWORK_EXPERTS, Scores
+from kiosk.domain.signals import Array
+from kiosk.domain.utterance import Quality
+from kiosk.engine.judgement import judge
+from kiosk.evaluation.conditions import Condition
+from kiosk.evaluation.manifest import Clip
+from kiosk.evaluation.observations import Corpus
+from kiosk.evaluation.protocol import ScoredRound
+from kiosk.fusion.calibration import Calibration, Tuning
+from kiosk.fusion.evidence import ratios
+from kiosk.fusion.opinion import Opinion
+from kiosk.fusion.rules import cascade, line_up
+from kiosk.fusion.safety import Policy, normalised
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One clip against one gallery."""
+
+    clip: Clip
+    fold: int
+    gallery: Sequence[str]
+    scores: Scores  # empty for a clip that could not be read
+    quality: Quality | None
+
+    @property
+    def position(self) -> int:
+        """Of the speaker in the gallery, or -1 for a stranger."""
+        return self.gallery.index(self.clip.person) if self.clip.person in self.gallery else -1
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A system's answers to n trials, in a form that can be decided again at any threshold."""
+
+    best: Array  # (n, P) each asked classifier's top score; -inf where the system gave no answer
+    candidates: Array  # (n, P) positions in the gallery
+    bars: Sequence[float]
+    threshold: Array | float  # the default: one for all, or (n,)
+    granted: Array | None = None  # (n,) where the default decision is more than a threshold
+
+    def decide(self, threshold: Array | float) -> tuple[Array, Array, Array]:
+        """The decider's score, its candidate, and whether it accepts; `threshold` broadcasts against (n,)."""
+        at = np.asarray(threshold)
+        decider = cascade(self.best, at[..., None], self.bars)
+        rows = np.arange(len(self.best))
+        return self.best[rows, decider], self.candidates[rows, decider], self.best[rows, decider] >= at
+
+    def by_default(self) -> tuple[Array, Array, Array]:
+        score, candidate, accepted = self.decide(self.threshold)
+        return score, candidate, accepted if self.granted is None else self.granted
+
+
+def trials_of(
+    corpus: Corpus, scored: Sequence[ScoredRound], folds: Sequence[set[str]], condition: Condition
+) -> list[Trial]:
+    trials = []
+    for one in scored:
+        for fold, enrolled in enumerate(folds):
+            columns = np.flatnonzero([person in enrolled for person in one.people])
+            gallery = [one.people[column] for column in columns]
+            for clip in one.probes if gallery else ():
+                seen = corpus.observations[condition].get(clip)
+                scores = one.scores[condition].get(clip, Scores({}, {})).among(columns)
+                trials.append(Trial(clip, fold, gallery, scores, seen.quality if seen else None))
+    return trials
+
+
+def opinions_of(trials: Sequence[Trial], calibration: Calibration) -> list[dict[str, Opinion]]:
+    return [normalised(trial.scores, calibration) for trial in trials]
+
+
+def rule_answers(rule: Rule, opinions: Sequence[dict[str, Opinion]], tuning: Tuning) -> Answers:
+    """A rule as the papers use it, with no safety rule after it."""
+    lineups = [line_up(rule, experts, tuning) for experts in opinions]
+    answered = [lineup for lineup in lineups if lineup]
+    depth = max((lineup.depth for lineup in answered), default=1)
+    best, candidates = np.full((len(lineups), depth), -np.inf), np.full((len(lineups), depth), -1)
+    for row, lineup in enumerate(lineups):
+        if lineup:  # one cut short by abstentions repeats its last, which changes no verdict
+            asked = [lineup.opinions[min(position, lineup.depth - 1)] for position in range(depth)]
+            best[row], candidates[row] = [o.best for o in asked], [o.candidate for o in asked]
+    return Answers(best, candidates, answered[0].bars if answered else (), tuning.threshold)
+
+
+def door_answers(trials: Sequence[Trial], policy: Policy) -> Answers:
+    """The door's own decision. Its curve is that of the fused evidence, before the safety rules."""
+    best, candidates = np.full((len(trials), 1), -np.inf), np.full((len(trials), 1), -1)
+    granted = np.zeros(len(trials), bool)
+    for row, trial in enumerate(trials):
+        if trial.quality:
+            decision = judge(trial.scores, trial.quality, range(len(trial.gallery)), policy)
+            if decision.score is not None:
+                best[row], candidates[row], granted[row] = (
+                    decision.score,
+                    decision.candidate,
+                    decision.person is not None,
+                )
+    return Answers(best, candidates, (), 0.0, granted)
+
+
+def equal_sum_answers(trials: Sequence[Trial], policy: Policy) -> Answers:
+    """The usual way: the two networks' scores, z-normalised and added."""
+    witnesses = [
+        w for w in (*policy.calibration.face, *policy.calibration.voice) if set(w.weights) <= set(NETWORK_EXPERTS)
+    ]
+    best, candidates, bars = np.full((len(trials), 1), -np.inf), np.full((len(trials), 1), -1), np.zeros(len(trials))
+    for row, trial in enumerate(trials):
+        size = len(trial.gallery)
+        heard = [w for w in witnesses if w.weights.keys() <= trial.scores.gallery.keys()]
+        if heard:
+            total = np.sum(
+                [(ratios(w, trial.scores, size) - w.impostors.mean) / w.impostors.spread for w in heard], axis=0
+            )
+            best[row], candidates[row] = total.max(), total.argmax()
+            bars[row] = -math.sqrt(2) * NormalDist().inv_cdf(policy.false_accept_rate / size)
+    return Answers(best, candidates, (), bars)

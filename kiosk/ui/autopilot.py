@@ -1,0 +1,75 @@
+"""Works the window as a person would, by pressing its buttons: the demo's hands."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QLabel, QPushButton
+
+from kiosk.ui import theme
+from kiosk.ui.window import Window
+
+Until: TypeAlias = Callable[[], bool]
+Visit: TypeAlias = tuple[str, Callable[[], None]]  # a caption, and what sets the scene
+
+
+class Autopilot(QObject):
+    finished = Signal()
+
+    def __init__(self, window: Window, name: str, visits: Sequence[Visit]) -> None:
+        super().__init__(window)
+        self._window = window
+        self._caption = QLabel(textFormat=Qt.TextFormat.PlainText)
+        theme.tint(self._caption, theme.UNSURE)
+        window.pages.setCornerWidget(self._caption)
+        self._caption.show()
+        self._say("starting")
+        self._script = self._play(name, visits)
+        self._until: Until = lambda: window.backend.ready
+        window.backend.tick.connect(self._step)
+
+    def _step(self) -> None:
+        if self._until():
+            self._until = next(self._script, lambda: False)
+
+    def _play(self, name: str, visits: Sequence[Visit]) -> Iterator[Until]:
+        window = self._window
+        enrolment = window.enrolment
+        self._say("enrolment")
+        window.pages.setCurrentWidget(enrolment)
+        enrolment.name.setText(name)
+        enrolment.consent.setChecked(True)
+        yield _pause(1)
+        enrolment.begin.click()
+        while enrolment.person is None:
+            yield from _press(enrolment.record)
+        yield from _press(enrolment.trial)
+        yield _pause(2)
+        enrolment.finish.click()
+        window.pages.setCurrentWidget(window.door)
+        for caption, set_scene in visits:
+            self._say(caption)
+            set_scene()
+            yield _pause(0.5)
+            yield from _press(window.door.start)
+            yield _pause(2.5)
+        self._say("the operator's view")
+        window.pages.setCurrentWidget(window.dashboard)
+        yield _pause(1)
+        self.finished.emit()
+
+    def _say(self, caption: str) -> None:
+        self._caption.setText(f"Demo with synthetic people: {caption}")
+
+
+def _press(button: QPushButton) -> Iterator[Until]:
+    """A button is disabled for as long as what it started goes on."""
+    yield button.isEnabled
+    button.click()
+    yield button.isEnabled
+
+
+def _pause(seconds: float) -> Until:
+    end_s = time.monotonic() + seconds
+    return lambda: time.monotonic() >= end_s

@@ -1,0 +1,71 @@
+"""What the pages share: the site, the terminal once it has loaded, and the threads that work for them."""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from kiosk.engine.site import Site
+from kiosk.ui.bridge import Worker
+
+if TYPE_CHECKING:
+    from kiosk.engine.terminal import Terminal
+
+T = TypeVar("T")
+
+_TICK_MS = 33
+
+
+class Backend(QObject):
+    tick = Signal()
+    attempted = Signal(object)  # an Attempt, once it is in the log
+
+    def __init__(self, site: Site, start: Callable[[], "Terminal"], show_everything: bool = False) -> None:
+        """`start` takes seconds, and runs behind the window. Only the demo shows everything at the door."""
+        super().__init__()
+        self.site = site
+        self.show_everything = show_everything
+        self.terminal: Terminal | None = None
+        self.failure: str | None = None
+        self.clerk = Worker("store")  # never busy for long, so the PIN and the dashboard answer during a take
+        self._scorer = Worker("scorer")
+        self._cancel = threading.Event()
+        self._scorer.run(lambda: setattr(self, "terminal", start()), lambda _: None, self._fail)
+        self._timer = QTimer(self, interval=_TICK_MS)
+        self._timer.timeout.connect(self.tick)
+        self._timer.start()
+
+    @property
+    def problems(self) -> list[str]:
+        return self.terminal.station.problems if self.terminal else [self.failure] if self.failure else []
+
+    @property
+    def ready(self) -> bool:
+        return self.terminal is not None and self.terminal.station.picture is not None and not self.problems
+
+    def run(
+        self,
+        job: Callable[["Terminal", threading.Event], T],
+        done: Callable[[T], object],
+        failed: Callable[[str], object],
+    ) -> None:
+        """Give the terminal a job, in place of any take in progress."""
+        self.cancel()
+        cancel = self._cancel = threading.Event()
+        if terminal := self.terminal:
+            self._scorer.run(lambda: job(terminal, cancel), done, failed)
+
+    def cancel(self) -> None:
+        self._cancel.set()
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.cancel()
+        self._scorer.close()
+        self.clerk.close()
+        if self.terminal:
+            self.terminal.station.close()
+
+    def _fail(self, message: str) -> None:
+        self.failure = message

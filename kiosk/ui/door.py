@@ -1,0 +1,119 @@
+"""The screen at the door."""
+
+import logging
+from collections.abc import Mapping
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from kiosk.domain.decision import Decision, Outcome, Reason
+from kiosk.domain.wording import ADVICE, EXPLANATIONS
+from kiosk.store.log import Attempt
+from kiosk.ui import theme
+from kiosk.ui.backend import Backend
+from kiosk.ui.cascade import CascadeTable, who
+from kiosk.ui.meters import LivePanel
+from kiosk.ui.pin_pad import PinPad
+
+_RESULT_MS = 6000
+_PIN_PAD_MS = 30_000
+_log = logging.getLogger(__name__)
+
+
+def public_words(decision: Decision, names: Mapping[int, str]) -> tuple[Outcome, str, str]:
+    """The look, headline and hint. Every refusal on identity reads the same, so there is nothing to climb."""
+    if decision.person is not None:
+        return Outcome.GRANTED, f"Welcome, {who(decision.person, names)}", "Please come in."
+    if decision.reason in (Reason.WRONG_PIN, Reason.PIN_PAUSED):
+        return Outcome.DENIED, "Not accepted", "Check the number and the PIN. After several tries, wait a while."
+    if decision.reason in ADVICE:
+        return Outcome.INCONCLUSIVE, ADVICE[decision.reason], f"{EXPLANATIONS[decision.reason]}."
+    return Outcome.DENIED, "Not recognised", "Try again, or use your PIN."
+
+
+class DoorPage(QWidget):
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self._backend = backend
+        self._busy = False
+        self.live = LivePanel(backend)
+        self.headline, self.hint = theme.label(role="headline"), theme.label(role="muted")
+        self.cascade, self.pin_pad, self._blank = CascadeTable(brief=True), PinPad(), QWidget()
+        self.start, self.use_pin = theme.button("Start", primary=True), theme.button("Use PIN")
+        self._middle = QStackedWidget()
+        for widget in (self._blank, self.cascade, self.pin_pad):
+            self._middle.addWidget(widget)
+        side = theme.column(self.headline, self.hint, self._middle, theme.row(self.start, self.use_pin))
+        side.setStretch(2, 1)
+        self.setLayout(theme.page(self.live, theme.side_card(side)))
+        self._timeout = QTimer(self, singleShot=True)
+        self._timeout.timeout.connect(self._rest)
+        self.start.clicked.connect(self._attempt)
+        self.use_pin.clicked.connect(self._ask_pin)
+        self.pin_pad.entered.connect(self._check_pin)
+        backend.tick.connect(self._enable)
+        self._rest()
+        self._enable()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.start.setFocus()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._backend.cancel()
+        self._rest()
+
+    def _enable(self) -> None:
+        usable = self._backend.ready and not self._busy
+        if usable != self.start.isEnabled():
+            self.start.setEnabled(usable)
+            if usable and self.isVisible() and self._middle.currentWidget() is not self.pin_pad:
+                self.start.setFocus()
+
+    def _say(self, headline: str, hint: str, middle: QWidget, colour: str = theme.TEXT, busy: bool = False) -> None:
+        self._timeout.stop()
+        self._busy = busy
+        self.headline.setText(headline)
+        theme.tint(self.headline, colour)
+        self.hint.setText(hint)
+        self._middle.setCurrentWidget(middle)
+        self.pin_pad.clear()
+        self._enable()
+
+    def _rest(self) -> None:
+        self.live.clear()
+        self._say("Hello", "Press Start, look at the camera and say your phrase.", self._blank)
+
+    def _attempt(self) -> None:
+        self.live.clear()
+        self._say("Say your phrase", "Keep looking at the camera.", self._blank, theme.VOICE, busy=True)
+        roster = self._backend.site.roster
+        self._backend.run(lambda terminal, cancel: (terminal.attempt(cancel), roster.names()), self._answer, self._fail)
+
+    def _ask_pin(self) -> None:
+        self._backend.cancel()
+        self._say("Use your PIN", "Your member number, then your PIN.", self.pin_pad)
+        self.pin_pad.number.setFocus()
+        self._timeout.start(_PIN_PAD_MS)
+
+    def _check_pin(self, number: int, pin: str) -> None:
+        site = self._backend.site
+        self._say("Checking…", "", self._blank, busy=True)
+        self._backend.clerk.run(lambda: (site.attempt_pin(number, pin), site.roster.names()), self._answer, self._fail)
+
+    def _answer(self, answer: tuple[Attempt, Mapping[int, str]]) -> None:
+        attempt, names = answer
+        decision = attempt.decision
+        look, headline, hint = public_words(decision, names)
+        explained = bool(decision.lineup) and (look is Outcome.GRANTED or self._backend.show_everything)
+        if explained:
+            self.cascade.show_decision(decision, names)
+        middle = self.cascade if explained else self._blank
+        self._say(f"{theme.OUTCOME_MARKS[look]} {headline}", hint, middle, theme.OUTCOME_COLOURS[look])
+        self._timeout.start(_RESULT_MS)
+        self._backend.attempted.emit(attempt)
+
+    def _fail(self, message: str) -> None:
+        _log.error("%s", message)
+        self._say("The door stays shut", f"Tell the operator: {message}", self._blank, theme.BAD)
+        self._timeout.start(_PIN_PAD_MS)

@@ -1,0 +1,59 @@
+"""A member number and a PIN, by touch or by keyboard."""
+
+from functools import partial
+
+from PySide6.QtCore import QRegularExpression, Qt, Signal
+from PySide6.QtGui import QRegularExpressionValidator
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+
+from kiosk.access.pin import LONGEST_NUMBER, PIN_DIGITS
+from kiosk.ui import theme
+
+
+class PinPad(QWidget):
+    entered = Signal(int, str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.number = _digits("Member number", LONGEST_NUMBER)
+        self.pin = _digits("PIN", PIN_DIGITS)
+        self.pin.setEchoMode(QLineEdit.EchoMode.Password)
+        self.number.returnPressed.connect(self.pin.setFocus)
+        self.pin.returnPressed.connect(self._submit)
+        self.keys = {text: theme.button(text, primary=text == "OK") for text in (*"123456789", "⌫", "0", "OK")}
+        grid = QGridLayout()
+        for index, (text, key) in enumerate(self.keys.items()):
+            key.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            key.clicked.connect(partial(self._press, text))
+            grid.addWidget(key, *divmod(index, 3))
+        layout = theme.column(theme.row(self.number, self.pin), grid, None)
+        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout)
+
+    def clear(self) -> None:
+        self.number.clear()
+        self.pin.clear()
+
+    def _press(self, text: str) -> None:
+        field = self.pin if self.focusWidget() is self.pin else self.number
+        if text == "OK":
+            field.returnPressed.emit()
+        elif text == "⌫":
+            field.backspace()
+        else:
+            field.insert(text)
+
+    def _submit(self) -> None:
+        if not self.number.text():
+            self.number.setFocus()
+        elif self.pin.text():
+            number, pin = int(self.number.text()), self.pin.text()
+            self.clear()
+            self.entered.emit(number, pin)
+
+
+def _digits(name: str, most: int) -> QLineEdit:
+    field = QLineEdit(placeholderText=name)
+    field.setAccessibleName(name)
+    field.setValidator(QRegularExpressionValidator(QRegularExpression(f"[0-9]{{0,{most}}}"), field))
+    return field
