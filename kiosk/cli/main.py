@@ -13,6 +13,7 @@ from kiosk.domain.errors import KioskError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(recognition.enroll)
 app.command()(recognition.identify)
+app.command()(research.evaluate)
 app.add_typer(people.app, name="people")
 app.add_typer(research.fit, name="fit")
 
@@ -37,4 +38,7 @@ def main() -> None:
         app(prog_name="kiosk")
     except KioskError as error:
         complain(error)
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        complain(f"{error.filename}: {str(error.strerror).lower()}" if error.filename else error)
         sys.exit(BAD_INPUT)

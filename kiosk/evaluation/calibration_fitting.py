@@ -14,7 +14,7 @@ from kiosk.evaluation.conditions import CLEAN
 from kiosk.evaluation.observations import Corpus
 from kiosk.evaluation.protocol import ScoredRound, rounds, score_rounds
 from kiosk.experts.panel import Panel
-from kiosk.fusion.calibration import Calibration, Normal, Tuning, Witness
+from kiosk.fusion.calibration import Calibration, Normal, Witness
 from kiosk.fusion.safety import VERIFIER
 
 # The share of impostors that each witness may support on its own. The built-in voice models cannot
@@ -64,16 +64,21 @@ def compare(corpus: Corpus, panel: Panel) -> Comparisons:
     return Comparisons.of(score_rounds(corpus, rounds(corpus.clips, same_phrase), panel, phrase=True), same_phrase)
 
 
-def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calibration | None) -> Calibration:
-    """Whatever the corpora hold too few scores for stays as it is in `base`."""
-    members = dict(base.members) if base else {}
+def fit_members(corpora: Sequence[Comparisons]) -> dict[str, Normal]:
+    """The μ and σ of Erzin's eq. 5, for each expert that has enough scores."""
+    members = {}
     for name in EXPERTS:
         # A phrase expert is measured on free speech only if no corpus repeats a phrase for it.
         repeated = [corpus for corpus in corpora if corpus.same_phrase or name not in PHRASE_EXPERTS]
         if found := _scores(repeated, [name]) or _scores(corpora, [name]):
             own = _pooled([own for own, _ in found])
             members[name] = Normal(mean=own.mean(), spread=max(own.std(), 1e-6))
-    old = {tuple(w.weights): w for w in (*base.face, *base.voice)} if base else {}
+    return members
+
+
+def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calibration) -> Calibration:
+    """Whatever the corpora hold too few scores for stays as it is in `base`."""
+    old = {tuple(w.weights): w for w in (*base.face, *base.voice)}
 
     def witness(experts: tuple[str, ...]) -> Witness:
         if found := _scores(corpora, experts):
@@ -91,12 +96,12 @@ def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calib
     pairs = [np.corrcoef(others.T)[0, 1] for _, others in _scores(corpora, ["face-net", "voice-net"])]
     return Calibration(
         background=background,
-        members=members,
+        members={**base.members, **fit_members(corpora)},
         face=tuple(map(witness, _FACE_WITNESSES)),
         voice=tuple(map(witness, _VOICE_WITNESSES)),
-        correlation=max([*pairs, base.correlation if base else 0.0]),
-        verification_bar=max(verifier, default=base.verification_bar if base else 0.0),
-        tuning=base.tuning if base else Tuning(),
+        correlation=max([*pairs, base.correlation]),
+        verification_bar=max(verifier, default=base.verification_bar),
+        tuning=base.tuning,
     )
 
 

@@ -75,15 +75,24 @@ class Result:
 
 
 def prepare(
-    corpus: Corpus, conditions: Sequence[Condition], background: Background, policy: Policy, phrase: bool, seed: int
+    corpus: Corpus,
+    conditions: Sequence[Condition],
+    background: Background,
+    policy: Policy,
+    phrase: bool,
+    seed: int,
+    rehearse: bool,
 ) -> Experiment:
+    """With `rehearse`, Erzin's experts are normalised on this corpus's enrolment takes; otherwise as at the door."""
     divisions = rounds(corpus.clips, phrase)
     folds = galleries(divisions, seed)
     if not divisions:
         raise KioskError(
             f"nobody has one clip to enrol on and another{' of the same phrase' if phrase else ''} to test"
         )
-    scored = score_rounds(corpus, divisions, Panel(background, EXPERTS), phrase)
+    scored = score_rounds(
+        corpus, divisions, Panel(background, EXPERTS), phrase, Panel(background, ERZIN["II"]) if rehearse else None
+    )
     experiment = Experiment(corpus, policy, seed, scored, {c: trials_of(corpus, scored, folds, c) for c in conditions})
     members = [trial.position >= 0 for trial in experiment.trials[conditions[0]]]
     if all(members) or not any(members):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,7 @@ from kiosk.domain.utterance import Observation, Utterance
 from kiosk.evaluation.conditions import CLEAN, Condition, spoil_picture, spoil_sound
 from kiosk.evaluation.manifest import Clip
 from kiosk.evaluation.workers import run_jobs
+from kiosk.experts.protocol import Need
 from kiosk.features.take import Take
 from kiosk.features.vision import Vision
 from kiosk.models.networks import NetworkFiles, Networks, sha256
@@ -30,6 +31,14 @@ class Corpus:
     clips: Sequence[Clip]  # every one that was listed
     observations: Mapping[Condition, Mapping[Clip, Observation]]  # of those that could be read
     failures: Mapping[Clip, str]
+
+    def gaps(self) -> Iterator[str]:
+        """The clips that lack a face, or speech, where most have one."""
+        clean = self.observations[CLEAN]
+        for need in (Need.FACE, Need.SPEECH):
+            lacking = [clip for clip, observation in clean.items() if not need.met_by(observation.utterance)]
+            if 2 * len(lacking) < len(clean):
+                yield from (f"{clip.path}: {need.value}" for clip in lacking)
 
     def by_person(self) -> list[list[Utterance]]:
         people = defaultdict(list)

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kiosk.domain.errors import KioskError
 from kiosk.domain.scores import Scores
-from kiosk.domain.utterance import Observation
+from kiosk.domain.utterance import Utterance
 from kiosk.evaluation.conditions import CLEAN, Condition
 from kiosk.evaluation.manifest import Clip
 from kiosk.evaluation.observations import Corpus
@@ -25,13 +26,16 @@ class Round:
 
     enrolments: Mapping[str, Sequence[Clip]]
     probes: Sequence[Clip]
+    turn: int = 0  # in one turn, no round tests a clip that another enrols
 
 
 @dataclass(frozen=True)
 class ScoredRound:
+    turn: int
     people: Sequence[str]  # the order of every row of scores
     probes: Sequence[Clip]
     scores: Mapping[Condition, Mapping[Clip, Scores]]  # a clip that could not be read has none
+    rehearsals: Mapping[str, Sequence[Scores]]  # by person: each enrolment take against their other takes
 
 
 def rounds(clips: Sequence[Clip], phrase: bool) -> list[Round]:
@@ -64,7 +68,7 @@ def _rotations(clips: Sequence[Clip]) -> list[Round]:
             if rest and len(own_units) > 1:
                 spread = np.linspace(0, len(rest) - 1, min(len(rest), _MOST_TAKES)).round()
                 enrolments[person] = [rest[int(index)] for index in spread]
-        found.append(Round(enrolments, probes))
+        found.append(Round(enrolments, probes, turn))
     return found
 
 
@@ -82,33 +86,53 @@ def galleries(divisions: Sequence[Round], seed: int) -> list[set[str]]:
     return [{person for index, person in enumerate(order) if (index - fold) % count >= absent} for fold in range(count)]
 
 
-def score_rounds(corpus: Corpus, divisions: Sequence[Round], panel: Panel, phrase: bool) -> list[ScoredRound]:
+def score_rounds(
+    corpus: Corpus, divisions: Sequence[Round], panel: Panel, phrase: bool, rehearsing: Panel | None = None
+) -> list[ScoredRound]:
     """Enrol on clean clips, and score every probe in every condition against everyone."""
     clean = corpus.observations[CLEAN]
     jobs = []
     for one in divisions:
-        takes = {person: [clean[c] for c in clips if c in clean] for person, clips in one.enrolments.items()}
+        takes = {person: [clean[c].utterance for c in clips if c in clean] for person, clips in one.enrolments.items()}
         probes = {
-            condition: {clip: seen[clip] for clip in one.probes if clip in seen}
+            condition: {clip: seen[clip].utterance for clip in one.probes if clip in seen}
             for condition, seen in corpus.observations.items()
         }
-        jobs.append((panel, takes, one.probes, probes, phrase))
+        jobs.append((one, panel, rehearsing, takes, probes, phrase))
     return run_jobs("Scores", _score_round, jobs)
 
 
 def _score_round(
+    one: Round,
     panel: Panel,
-    takes: Mapping[str, Sequence[Observation]],
-    clips: Sequence[Clip],
-    probes: Mapping[Condition, Mapping[Clip, Observation]],
+    rehearsing: Panel | None,
+    takes: Mapping[str, list[Utterance]],
+    probes: Mapping[Condition, Mapping[Clip, Utterance]],
     phrase: bool,
 ) -> ScoredRound:
-    gallery = [panel.enrol([take.utterance for take in own], phrase) for own in takes.values()]
+    gallery = [panel.enrol(own, phrase) for own in takes.values()]
     scores = {
-        condition: {clip: panel.score(probe.utterance, gallery) for clip, probe in seen.items()}
+        condition: {clip: panel.score(probe, gallery) for clip, probe in seen.items()}
         for condition, seen in probes.items()
     }
-    return ScoredRound(list(takes), clips, scores)
+    rehearsals = {
+        person: [
+            rehearsing.score(take, [rehearsing.enrol(own[:i] + own[i + 1 :], phrase)]) for i, take in enumerate(own)
+        ]
+        for person, own in takes.items()
+        if rehearsing
+    }
+    return ScoredRound(one.turn, list(takes), one.probes, scores, rehearsals)
+
+
+def set_background_apart(clips: Sequence[Clip], seed: int) -> list[Clip]:
+    """Unless the corpus names its own background, a third of its people become that."""
+    named = {clip.person for clip in clips if clip.split == "background"}
+    if both := named & {clip.person for clip in clips if clip.split != "background"}:
+        raise KioskError(f"{min(both)} is both in the background and tested")
+    people = np.random.default_rng(seed).permutation(sorted({clip.person for clip in clips}))
+    apart = named or set(people[::3])
+    return [replace(clip, split="background") if clip.person in apart else clip for clip in clips]
 
 
 def _grouped(clips: Iterable[Clip], label: Callable[[Clip], str]) -> dict[str, list[Clip]]:

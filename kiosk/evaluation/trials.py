@@ -1,7 +1,8 @@
 """Open-set trials, and what each system answers to them."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -16,11 +17,13 @@ from kiosk.evaluation.conditions import Condition
 from kiosk.evaluation.manifest import Clip
 from kiosk.evaluation.observations import Corpus
 from kiosk.evaluation.protocol import ScoredRound
-from kiosk.fusion.calibration import Calibration, Tuning
+from kiosk.fusion.calibration import Calibration, Normal, Tuning
 from kiosk.fusion.evidence import ratios
 from kiosk.fusion.opinion import Opinion
 from kiosk.fusion.rules import cascade, line_up
 from kiosk.fusion.safety import Policy, normalised
+
+_FEWEST_REHEARSALS = 10
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Trial:
     gallery: Sequence[str]
     scores: Scores  # empty for a clip that could not be read
     quality: Quality | None
+    members: Mapping[str, Normal]  # eq. 5 of Erzin et al. for this gallery, where it was measured
 
     @property
     def position(self) -> int:
@@ -65,19 +69,35 @@ def trials_of(
     corpus: Corpus, scored: Sequence[ScoredRound], folds: Sequence[set[str]], condition: Condition
 ) -> list[Trial]:
     trials = []
+    measured = {
+        (turn, fold): _members([one for one in scored if one.turn == turn], enrolled)
+        for turn in {one.turn for one in scored}
+        for fold, enrolled in enumerate(folds)
+    }
     for one in scored:
         for fold, enrolled in enumerate(folds):
             columns = np.flatnonzero([person in enrolled for person in one.people])
             gallery = [one.people[column] for column in columns]
+            members = measured[one.turn, fold]
             for clip in one.probes if gallery else ():
                 seen = corpus.observations[condition].get(clip)
                 scores = one.scores[condition].get(clip, Scores({}, {})).among(columns)
-                trials.append(Trial(clip, fold, gallery, scores, seen.quality if seen else None))
+                trials.append(Trial(clip, fold, gallery, scores, seen.quality if seen else None, members))
     return trials
 
 
+def _members(scored: Sequence[ScoredRound], enrolled: set[str]) -> dict[str, Normal]:
+    """What members' scores are like, from the enrolment takes of this gallery alone."""
+    own = defaultdict(list)
+    for scores in (s for one in scored for person in sorted(enrolled) for s in one.rehearsals.get(person, ())):
+        for name, (score,) in scores.gallery.items():
+            own[name].append(score)
+    enough = {name: scores for name, scores in own.items() if len(scores) >= _FEWEST_REHEARSALS and np.std(scores) > 0}
+    return {name: Normal(mean=np.mean(scores), spread=np.std(scores)) for name, scores in enough.items()}
+
+
 def opinions_of(trials: Sequence[Trial], calibration: Calibration) -> list[dict[str, Opinion]]:
-    return [normalised(trial.scores, calibration) for trial in trials]
+    return [normalised(trial.scores, {**calibration.members, **trial.members}) for trial in trials]
 
 
 def rule_answers(rule: Rule, opinions: Sequence[dict[str, Opinion]], tuning: Tuning) -> Answers:

@@ -9,7 +9,7 @@ from rich.progress import track
 
 T = TypeVar("T")
 
-_WORTH_PROCESSES = 4
+_WORTH_PROCESSES = 3
 
 
 def run_jobs(title: str, work: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> list[T]:

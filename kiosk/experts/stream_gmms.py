@@ -100,13 +100,13 @@ class TimeVarying:
         def under(template: Template | None) -> StreamWeights:
             models = worlds if template is None else [rebuild(RotatedGmm, template, s) for s in ("audio/", "video/")]
             pairs = list(zip(models, frames, strict=True))
-            own = np.stack([model.best_component(x) for model, x in pairs])
-            phi = np.stack([time_weights.coverage(m.rotate(x), m.gmm.means, m.gmm.weights) for m, x in pairs])
-            psi = np.stack([time_weights.deviation(scores) for scores in own])
-            if not self.varying:
-                return StreamWeights(np.full(own.shape, 0.5), np.full(own.shape, 0.5), eta * (own - base))
-            return StreamWeights(
-                time_weights.shares(phi, present), time_weights.shares(1 / psi, present), eta * (own - base)
+            scores = eta * (
+                np.stack([model.best_component(x) for model, x in pairs]) - (0 if template is None else base)
             )
+            if not self.varying:
+                return StreamWeights(np.full(scores.shape, 0.5), np.full(scores.shape, 0.5), scores)
+            phi = np.stack([time_weights.coverage(m.rotate(x), m.gmm.means, m.gmm.weights) for m, x in pairs])
+            psi = np.stack([time_weights.deviation(stream) for stream in scores])
+            return StreamWeights(time_weights.shares(phi, present), time_weights.shares(1 / psi, present), scores)
 
         return [under(template) for template in templates]

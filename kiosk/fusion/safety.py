@@ -8,7 +8,7 @@ import numpy as np
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason, Vote
 from kiosk.domain.rule import Rule
 from kiosk.domain.scores import NETWORK_EXPERTS, UNKNOWN, Scores
-from kiosk.fusion.calibration import Calibration, Tuning, Witness
+from kiosk.fusion.calibration import Calibration, Normal, Tuning, Witness
 from kiosk.fusion.evidence import Testimony, threshold
 from kiosk.fusion.opinion import Opinion, sigmoid
 from kiosk.fusion.rules import Lineup, line_up, verdict
@@ -28,11 +28,11 @@ class Policy:
         return self.rule.experts.union([VERIFIER], *(witness.weights for witness in witnesses))
 
 
-def normalised(scores: Scores, calibration: Calibration) -> dict[str, Opinion]:
+def normalised(scores: Scores, members: Mapping[str, Normal]) -> dict[str, Opinion]:
+    """`members` describes each expert's score for the right person."""
     opinions = {}
     for name, raw in scores.gallery.items():
-        members = calibration.members[name]
-        gallery, cohort = (sigmoid(row, members.mean, members.spread) for row in (raw, scores.cohort[name]))
+        gallery, cohort = (sigmoid(row, members[name].mean, members[name].spread) for row in (raw, scores.cohort[name]))
         opinions[name] = Opinion(name, gallery, cohort)
     return opinions
 
@@ -50,7 +50,7 @@ def decide(scores: Scores, numbers: Sequence[int], policy: Policy, claim: int | 
     person = int(running[evidence[running].argmax()])
 
     # An expert that does not know the likeliest person could only reject them, so it is not asked.
-    opinions = normalised(scores.among(running), calibration)
+    opinions = normalised(scores.among(running), calibration.members)
     lineup = line_up(policy.rule, {n: o for n, o in opinions.items() if scores.gallery[n][person] > UNKNOWN}, tuning)
     decision = Decision(Outcome.INCONCLUSIVE, Reason.UNVERIFIED, abstentions=scores.abstentions)
     if lineup is not None:

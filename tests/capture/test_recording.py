@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kiosk.capture.conversion import Pacer
+from kiosk.capture.recording import Recording
+from kiosk.domain.errors import RecordingError
+from tests.media import persona, write
+
+
+@given(st.floats(8, 60), st.integers(0, 99))
+def test_any_frame_rate_becomes_15_or_stays_lower(fps, seed):
+    times_s = np.arange(20 * fps) / fps + np.random.default_rng(seed).uniform(-0.003, 0.003, int(np.ceil(20 * fps)))
+    assert sum(map(Pacer().admits, times_s)) / 20 == pytest.approx(min(fps, 15), abs=0.15)
+
+
+@pytest.mark.parametrize("rate", [8000, 44100, 96000])
+def test_stereo_at_any_rate_becomes_the_same_tone_in_mono_at_16_khz(tmp_path, rate):
+    tone = np.sin(2 * np.pi * 440 * np.arange(rate) / rate)
+    sound = Recording(write(tmp_path / "a.mkv", sound=np.stack([0.6 * tone, 0.2 * tone]), rate=rate)).whole_sound()
+    expected = 0.4 * np.sin(2 * np.pi * 440 * np.arange(16000) / 16000)
+    assert len(sound.samples) == 16000
+    np.testing.assert_allclose(sound.samples[500:-500], expected[500:-500], atol=1e-3)
+
+
+def test_large_fast_video_becomes_small_frames_at_15_fps(tmp_path):
+    clip = write(tmp_path / "видео 10:30.mkv", [np.zeros((1080, 1920, 3), np.uint8)] * 30, fps=60)
+    frames = list(Recording(clip).frames())
+    assert len(frames) in (8, 9)
+    assert frames[0].image.shape == (540, 960, 3)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(None, "no such file"), (b"", "empty"), (b"minutes of the meeting", "not a recording"), ("cut", "damaged")],
+)
+def test_an_unreadable_file_is_named_with_the_cause(tmp_path, content, cause):
+    path = tmp_path / "clip.mp4"
+    if content is not None:
+        path.write_bytes(persona("ada", 1).read_bytes()[:9000] if content == "cut" else content)
+    with pytest.raises(RecordingError, match=rf"clip\.mp4: .*{cause}"):
+        list(Recording(path).frames())
+
+
+def test_a_recording_past_the_limit_is_refused_before_it_is_decoded(tmp_path):
+    with pytest.raises(RecordingError, match="longer than the limit of 120 s"):
+        Recording(write(tmp_path / "long.mkv", sound=np.zeros(121 * 8000), rate=8000)).check()
+
+
+def test_a_playlist_does_not_open_the_file_that_it_names(tmp_path):
+    (tmp_path / "other.mp4").write_bytes(persona("ada", 1).read_bytes())
+    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
+    with pytest.raises(RecordingError):
+        list(Recording(tmp_path / "list.mp4").frames())

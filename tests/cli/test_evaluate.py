@@ -1,0 +1,128 @@
+import csv
+import json
+import re
+import shutil
+
+import pytest
+
+from kiosk.domain.assets import ASSETS
+from kiosk.engine.fitted import load_fitted
+from tests.media import BABBLE, persona
+
+DESIGNED = {
+    *("A", "L", "F", "AL", "ALms", "product", "max", "modified-max", "rws", "fixed-cascade", "adaptive-cascade"),
+    *("gmm-a", "gmm-v", "gmm-av", "time-varying", "face-texture", "kiosk"),
+}
+
+
+@pytest.fixture(scope="module")
+def warm_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("warm")
+
+
+@pytest.fixture(autouse=True)
+def _shared_cache(home, warm_home, monkeypatch):
+    monkeypatch.setenv("KIOSK_HOME", str(warm_home))
+
+
+@pytest.fixture
+def manifest(tmp_path):
+    names = {"ada": "=Ada <script>", "ben": "Ben"}
+    rows = [f"{persona(key, n)},{name},hello" for key, name in names.items() for n in (1, 2, 3)]
+    (tmp_path / "broken.mp4").write_text("?")
+    (tmp_path / "clips.csv").write_text("\n".join(["path,person,phrase", *rows, "broken.mp4,Ben,hello"]))
+    return tmp_path / "clips.csv"
+
+
+def rows_of(result):
+    assert result.status == 0, result.err
+    return {(row["system"], row["condition"]): row for row in json.loads(result.out)}
+
+
+def test_every_system_has_a_row_a_bad_clip_is_counted_and_a_seed_repeats(kiosk, manifest, tmp_path, warm_home):
+    options = [manifest, "--phrase", "--noise", BABBLE, "--snr", "clean,5", "--video", "clean,flicker", "--json"]
+    first = kiosk("evaluate", *options, "--rule", "L&face-texture", "--report", tmp_path / "report", "--scores", tmp_path / "s.csv")
+    rows = rows_of(first)
+    assert {system for system, _ in rows} >= DESIGNED | {"L ⊕ face-texture"}
+    assert {condition for _, condition in rows} == {"clean", "5", "flicker", "flicker+5"}
+    assert "broken.mp4: not a recording" in first.err
+    door = rows["kiosk", "clean"]
+    assert (door["genuine"], door["impostor"], door["failed_to_acquire"]) == (7, 7, 2)
+    assert (door["far"], door["frr"]) == (0, pytest.approx(100 / 7, abs=0.01))
+
+    with (tmp_path / "s.csv").open(encoding="utf-8") as file:
+        trials = list(csv.DictReader(file))
+    assert len(trials) == 14 * len(rows)
+    assert {trial["person"] for trial in trials} == {"'=ada <script>", "ben"}
+    page = (tmp_path / "report" / "index.html").read_text("utf-8")
+    for part in ("Table II", "Table III", "Table IV", "Table 1", "Table 2", "DET", "against SNR", "κ sweep", "26.5", "seed"):
+        assert part in page
+    assert page.count("<svg") == 5
+    assert not re.search(r'<script|src=|href="[^#]', page)
+    assert (tmp_path / "report" / "erzin-table-iv.csv").exists()
+
+    shutil.rmtree(warm_home / "cache")
+    assert rows_of(kiosk("evaluate", *options, "--rule", "L&face-texture")) == rows
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--snr", "5"], "--snr needs --noise"),
+        (["--noise", BABBLE, "--snr", "loud"], "'loud' is not"),
+        (["--video", "foggy"], "'foggy' is none of"),
+        (["--noise", "missing.wav"], "missing.wav: no such file"),
+        (["--rule", "A +"], "ends"),
+    ],
+)
+def test_a_bad_option_is_one_line(kiosk, manifest, options, cause):
+    result = kiosk("evaluate", manifest, *options)
+    assert (result.status, result.err.count("\n")) == (2, 1)
+    assert cause in result.err
+
+
+def test_a_fitted_cascade_is_used_once_the_site_points_to_it(kiosk, manifest, tmp_path, monkeypatch):
+    result = kiosk("fit", "cascade", manifest, "--phrase", "--rule", "adaptive-cascade", "--out", tmp_path / "fitted")
+    tuning = load_fitted(tmp_path / "fitted")[1].tuning
+    assert json.loads(result.out) == tuning.model_dump(mode="json")
+    assert tuning.threshold != load_fitted(ASSETS)[1].tuning.threshold
+    monkeypatch.setenv("KIOSK_FITTED", str(tmp_path / "fitted"))
+    kiosk("evaluate", manifest, "--report", tmp_path / "report")
+    assert str(tuning.threshold) in (tmp_path / "report" / "provenance.csv").read_text("utf-8")
+
+
+def subset(data, name, people, folder):
+    with (data / name / "clips.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    kept = sorted({row["person"] for row in rows})[:people]
+    lines = [f"{data / name / r['path']},{r['person']},{r['phrase']},{r['session']}" for r in rows if r["person"] in kept]
+    (folder / f"{name}.csv").write_text("\n".join(["path,person,phrase,session", *lines]))
+    return folder / f"{name}.csv"
+
+
+def test_stills_are_measured_by_the_face_experts_against_a_background_of_other_people(kiosk, data, tmp_path):
+    rows = rows_of(kiosk("evaluate", subset(data, "orl", 18, tmp_path), "--fit-background", "--json"))
+    assert {system for system, _ in rows} == {"F", "face-texture"}
+    assert rows["F", "clean"]["genuine"] + rows["F", "clean"]["impostor"] == 12 * 10 * 5
+    assert rows["face-texture", "clean"]["eer"] < 15
+
+
+def test_voice_backgrounds_are_fitted_only_with_the_means_to_calibrate_them(kiosk, data, tmp_path, background):
+    voices, out = subset(data, "librispeech", 8, tmp_path), tmp_path / "fitted"
+    assert "too few trials to calibrate" in kiosk("fit", "background", voices, "--out", out).err
+    assert not out.exists()
+    assert kiosk("fit", "background", voices, "--calibrate", subset(data, "ravdess", 3, tmp_path), "--out", out).status == 0
+    fitted = load_fitted(out)[0]
+    assert (fitted.voice.means != background.voice.means).any()
+    assert (fitted.eigenfaces.axes == background.eigenfaces.axes).all()
+
+
+@pytest.mark.parametrize(("with_networks", "most_refused"), [(False, 1 / 12), (True, 1 / 40)])
+def test_on_javanese_av_no_stranger_gets_in_and_nearly_every_member_does(
+    kiosk, data, models, monkeypatch, with_networks, most_refused
+):
+    if with_networks:
+        monkeypatch.setenv("KIOSK_MODELS", str(models))
+    door = rows_of(kiosk("evaluate", data / "javanese-av" / "clips.csv", "--phrase", "--json"))["kiosk", "clean"]
+    assert (door["genuine"], door["impostor"], door["far"], door["mistaken"]) == (360, 240, 0, 0)
+    assert door["frr"] <= 100 * most_refused

@@ -1,0 +1,136 @@
+import threading
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from kiosk.capture.player import Player
+from kiosk.capture.recording import Recording
+from kiosk.domain.decision import Outcome, Reason
+from kiosk.domain.errors import CancelledError, DeviceError
+from kiosk.domain.signals import Frame, Sound
+from kiosk.engine.listening import has_ended
+from kiosk.engine.station import Station
+from kiosk.engine.terminal import Terminal
+from kiosk.features.take import Take
+from tests.media import BABBLE, persona, samples
+
+ADA = persona("ada", 6)
+
+
+def until(condition):
+    deadline_s = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline_s
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def open_terminal(site):
+    opened = []
+
+    def open_on(devices):
+        opened.append(Terminal(site, devices))
+        until(lambda: opened[-1].station.picture)
+        return opened[-1]
+
+    yield open_on
+    for terminal in opened:
+        terminal.station.close()
+
+
+def ends_at_s(vision, clip, noise, with_lips):
+    """When a live take of this clip, in babble 5 dB under the speech, would stop; None if not within 7 s."""
+    speech = np.pad(samples(clip), (8000, 7 * 16000))[: 7 * 16000]
+    sound = speech + np.resize(noise, len(speech)) * samples(clip).std() / noise.std() * 10 ** (-5 / 20)
+    images, take = [frame.image for frame in Recording(clip).frames()], Take()
+    vision.forget()
+    for step in range(105):
+        take.add_sound(Sound(step / 15, sound[step * 16000 // 15 : (step + 1) * 16000 // 15]))
+        if with_lips:
+            take.add_sight(vision.see(Frame(step / 15, images[min(max(step - 7, 0), len(images) - 1)]), False))
+        if has_ended(take.speech()):
+            return (step + 1) / 15
+    return None
+
+
+@pytest.mark.parametrize("name", ["bbaf2n", "bbas3a", "bbbm1s"])
+def test_in_babble_the_lips_end_a_take_that_sound_alone_would_not(data, vision, name):
+    clip, babble = data / "grid" / "s1" / f"{name}.mp4", samples(data / "noise" / "babble.flac")
+    power = np.convolve(samples(clip) ** 2, np.ones(800), "same")
+    last_word_s = 0.5 + np.flatnonzero(power > power.max() / 300)[-1] / 16000
+    assert 0.4 < ends_at_s(vision, clip, babble, with_lips=True) - last_word_s < 1.6
+    assert ends_at_s(vision, clip, babble, with_lips=False) is None
+
+
+def test_a_live_attempt_in_a_noisy_room_is_granted_logged_and_traced(site, open_terminal):
+    player = Player(ADA)
+    player.room = samples(BABBLE)
+    attempt = open_terminal(player.devices).attempt(threading.Event())
+    assert attempt.decision.person == 1
+    assert site.log.latest(5) == [attempt]
+    assert 2 < attempt.trace.speech_s[1] - attempt.trace.speech_s[0] < 3.2
+    assert np.ptp(attempt.trace.phi_audio) > 0.02
+
+
+def test_a_camera_unplugged_in_mid_attempt_shuts_the_door_and_works_again_when_it_is_back(site, open_terminal):
+    player, unplugged = Player(ADA), threading.Event()
+
+    def frames(stop):
+        for frame in player.frames(stop):
+            if unplugged.is_set():
+                raise DeviceError("Camera 0 stopped sending pictures.")
+            yield frame
+
+    terminal = open_terminal(replace(player.devices, frames=frames))
+    threading.Timer(1.5, unplugged.set).start()
+    decision = terminal.attempt(threading.Event()).decision
+    assert (decision.outcome, decision.reason) == (Outcome.INCONCLUSIVE, Reason.DEVICE)
+    assert terminal.station.problems == ["Camera 0 stopped sending pictures."]
+    unplugged.clear()
+    until(lambda: not terminal.station.problems)
+    assert terminal.attempt(threading.Event()).decision.person == 1
+    assert len(site.log.latest(5)) == 2
+
+
+def test_an_error_in_an_expert_shuts_the_door_and_is_logged(site, open_terminal, monkeypatch):
+    monkeypatch.setattr("kiosk.experts.faces.FaceTexture.score", lambda *_: 1 / 0)
+    open_terminal(Player(ADA).devices).attempt(threading.Event())
+    assert [(a.decision.outcome, a.decision.reason) for a in site.log.latest(5)] == [(Outcome.INCONCLUSIVE, Reason.ERROR)]
+
+
+def test_a_cancelled_attempt_decides_nothing(site, open_terminal):
+    terminal, cancel = open_terminal(Player(ADA).devices), threading.Event()
+    threading.Timer(1, cancel.set).start()
+    with pytest.raises(CancelledError):
+        terminal.attempt(cancel)
+    assert site.log.latest(5) == []
+
+
+def test_every_frame_and_sound_that_finds_its_queue_full_is_counted():
+    recording, stuck, sent = threading.Event(), threading.Event(), threading.Semaphore(0)
+
+    def flood(item, count):
+        def stream(stop, *_):
+            recording.wait()
+            yield from [item] * count
+            sent.release()
+            stop.wait()
+
+        return stream
+
+    class StuckVision:
+        def see(self, frame, portraits):
+            stuck.wait()
+
+    devices = replace(Player(ADA).devices, frames=flood(Frame(0, None), 100), sounds=flood(Sound(0, np.zeros(9)), 600))
+    station = Station(devices, StuckVision())
+    with station.recording() as features:
+        recording.set()
+        assert sent.acquire(timeout=30) and sent.acquire(timeout=30)
+        drops, queued = station.drops.so_far(), features.qsize()
+    stuck.set()
+    station.close()
+    assert (queued, drops["sound"]) == (512, 88)
+    assert drops["frames"] in (100 - 8, 100 - 8 - 1)  # the queue's 8, and perhaps the one in hand

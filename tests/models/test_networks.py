@@ -1,0 +1,24 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+
+from kiosk.models.networks import Networks, find_networks
+from tests.media import persona, samples
+
+
+def test_networks_are_found_by_hash_whatever_their_names_and_never_when_damaged(models, tmp_path):
+    for index, file in enumerate(sorted(models.iterdir())):
+        (tmp_path / f"download ({index})").write_bytes(file.read_bytes())
+    files = find_networks(tmp_path)
+    short = samples(persona("ada", 1))[4000:12000]
+    np.testing.assert_allclose(np.linalg.norm(Networks(files).embed_voice(short), axis=1), [1], atol=1e-5)
+    files.face_weights.write_bytes(b"x" + files.face_weights.read_bytes()[1:])
+    assert find_networks(tmp_path) is None
+
+
+def test_openvino_loads_without_its_usage_reporting():
+    script = "import sys, kiosk.models.networks as n; n._openvino().Core(); print([m for m in sys.modules if 'telemetry' in m])"
+    environment = {name: value for name, value in os.environ.items() if name != "CI"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == "[]"

@@ -1,0 +1,197 @@
+import json
+import socket
+from dataclasses import replace
+from itertools import cycle
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+from kiosk.capture.devices import choose_devices
+from kiosk.capture.microphone import Microphone
+from kiosk.capture.player import Player
+from kiosk.cli.window import demo_window
+from kiosk.domain.decision import Decision, Outcome, Reason, Trace
+from kiosk.domain.errors import KioskError
+from kiosk.domain.settings import Settings
+from kiosk.engine.site import Site
+from kiosk.engine.terminal import Terminal
+from kiosk.ui.backend import Backend
+from kiosk.ui.door import public_words
+from kiosk.ui.window import Window
+from tests.media import javanese, persona, pictures, samples, write
+
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture
+def open_window(qtbot):
+    def open_on(site, devices):
+        window = Window(Backend(site, lambda: Terminal(site, devices)))
+        qtbot.addWidget(window)
+        window.show()
+        return window
+
+    return open_on
+
+
+@pytest.fixture
+def press(qtbot):
+    def press_and_wait(button):
+        """Until what it started is done."""
+        qtbot.waitUntil(lambda: button.isEnabled() and button.isVisible(), timeout=PATIENCE_MS)
+        qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+        qtbot.waitUntil(button.isEnabled, timeout=PATIENCE_MS)
+
+    return press_and_wait
+
+
+def playing(clips):
+    return Player(clips[0], cycle(clips).__next__).devices
+
+
+def column(table, index):
+    return [table.item(row, index).text() for row in range(table.rowCount())]
+
+
+@pytest.mark.parametrize("with_networks", [False, True])
+def test_a_person_enrols_and_gets_in_a_stranger_does_not_and_the_operator_sees_why(
+    qtbot, data, models, home, tmp_path, open_window, press, with_networks
+):
+    takes = [javanese(data, 3, 2, mood) for mood in (1, 3, 4, 5, 6)]
+    dark = write(tmp_path / "dark.mkv", [image // 6 for image in pictures(takes[0])], samples(takes[0]))
+    sixth, stranger = javanese(data, 3, 2, 2), javanese(data, 5, 2, 2)
+    site = Site(Settings(home=home, models=models if with_networks else None))
+    window = open_window(site, playing([dark, *takes, sixth, sixth, stranger]))
+    enrolment, door, dashboard = window.enrolment, window.door, window.dashboard
+
+    qtbot.keyClicks(enrolment.name, "<b>Sri</b>")
+    qtbot.wait(100)
+    assert not enrolment.begin.isEnabled()
+    qtbot.mouseClick(enrolment.consent, Qt.MouseButton.LeftButton, pos=QPoint(8, 10))
+    press(enrolment.begin)
+    press(enrolment.record)
+    assert (enrolment.feedback.text(), enrolment.record.text()) == ("It was too dark. Step into the light.", "Retake")
+    for _ in takes:
+        assert site.roster.is_empty()
+        press(enrolment.record)
+    assert [(p.name, p.takes, p.with_networks) for p in site.roster.everyone()] == [("<b>Sri</b>", 5, with_networks)]
+    press(enrolment.trial)
+    assert enrolment.result.text() == "✓ Recognised as <b>Sri</b>."
+    press(enrolment.finish)
+
+    window.pages.setCurrentWidget(door)
+    live, peaks = door.live, {}
+    bars = {"level": live.level, "face": live.face, "voice": live.voice, "lips": live.lips}
+    window.backend.tick.connect(lambda: peaks.update({n: max(b.value, peaks.get(n, 0)) for n, b in bars.items()}))
+    press(door.start)
+    assert door.headline.text() == "✓ Welcome, <b>Sri</b>"
+    assert door.headline.textFormat() == Qt.TextFormat.PlainText
+    assert door.cascade.isVisible()
+    assert min(peaks.values()) > 0.4
+    assert min(len(set(live.phi.shares)), len(set(live.psi.shares))) > 5
+    press(door.start)
+    assert door.headline.text() == "✕ Not recognised"
+    assert door.use_pin.isVisible()
+    assert not door.cascade.isVisible()
+
+    window.pages.setCurrentWidget(dashboard)
+    qtbot.waitUntil(lambda: dashboard.table.rowCount() == 3)
+    assert column(dashboard.table, 2) == ["", "<b>Sri</b>", "<b>Sri</b> (trial)"]
+    assert dashboard.summary.text() == "Denied. Nobody enrolled matched."
+    dashboard.table.selectRow(1)
+    assert "Cascade: " in dashboard.detail.text()
+    assert sum(name.startswith("▸") for name in column(dashboard.cascade, 0)) == 1
+    assert all(len(curve.getData()[0]) > 20 for curve in dashboard.plots.curves.values())
+    assert window.backend.terminal.station.drops.so_far()["sound"] == 0
+
+
+def test_a_member_gets_in_with_sound_from_a_pulseaudio_microphone(site, pulse, open_window, press):
+    clip, speakers = persona("ada", 6), []
+    player = Player(clip)
+
+    def cue():
+        player.cue()
+        speakers.append(pulse.play(samples(clip), delay_s=0.3))
+
+    window = open_window(site, replace(player.devices, sounds=Microphone("pulse").sounds, cue=cue))
+    press(window.door.start)
+    assert speakers[0].wait() == 0
+    assert window.door.headline.text() == "✓ Welcome, Ada"
+    assert "sound" not in site.log.latest(1)[0].drops
+
+
+def test_a_first_run_without_devices_says_so_and_offers_the_demo(qtbot, home, open_window, monkeypatch):
+    started = []
+    monkeypatch.setattr("kiosk.ui.window.QProcess.startDetached", lambda _, arguments: started.append(arguments))
+    window = open_window(Site(Settings(home=home)), choose_devices("97", "No Such Headset"))
+    qtbot.waitUntil(lambda: window.problem.text().count("was not found") == 2, timeout=PATIENCE_MS)
+    assert window.play_demo.isVisible()
+    qtbot.mouseClick(window.play_demo, Qt.MouseButton.LeftButton)
+    assert started == [["-m", "kiosk", "--demo"]]
+
+
+def test_with_dead_devices_the_pin_still_opens_and_no_demo_is_offered(qtbot, site, ada_pin, open_window, press):
+    window = open_window(site, choose_devices("97", "No Such Headset"))
+    door = window.door
+    qtbot.waitUntil(window.banner.isVisible, timeout=PATIENCE_MS)
+    assert not door.start.isEnabled()
+    assert not window.play_demo.isVisible()
+    for pin, answer in (("0", "✕ Not accepted"), (ada_pin, "✓ Welcome, Ada")):
+        press(door.use_pin)
+        for key in ("1", "OK", *pin, "OK"):
+            press(door.pin_pad.keys[key])
+        qtbot.waitUntil(lambda answer=answer: door.headline.text() == answer)
+
+
+def test_a_grant_that_cannot_be_logged_is_not_given(site, open_window, press, monkeypatch):
+    def full_disk(*_):
+        raise KioskError("kiosk.db: database or disk is full")
+
+    monkeypatch.setattr(site.log, "record", full_disk)
+    window = open_window(site, playing([persona("ada", 6)]))
+    press(window.door.start)
+    assert window.door.headline.text() == "The door stays shut"
+
+
+def test_cancelling_an_enrolment_stores_nothing(qtbot, home, open_window, press):
+    site = Site(Settings(home=home))
+    enrolment = open_window(site, playing([persona("ben", 1)])).enrolment
+    enrolment.name.setText("Ben")
+    enrolment.consent.setChecked(True)
+    press(enrolment.begin)
+    press(enrolment.record)
+    assert len(enrolment.takes) == 1
+    press(enrolment.abandon)
+    assert (enrolment.takes, enrolment.name.text(), enrolment.consent.isChecked()) == ([], "", False)
+    assert site.roster.is_empty()
+
+
+def test_the_dashboard_pages_back_through_old_attempts(qtbot, site, open_window, press):
+    for _ in range(103):
+        site.log.record(Decision(Outcome.GRANTED, Reason.PIN, 7), Trace(), {})
+    window = open_window(site, playing([persona("ada", 6)]))
+    dashboard = window.dashboard
+    window.pages.setCurrentWidget(dashboard)
+    qtbot.waitUntil(lambda: dashboard.table.rowCount() == 100, timeout=PATIENCE_MS)
+    dashboard.older.click()
+    qtbot.waitUntil(lambda: column(dashboard.table, 2) == ["Removed member 7"] * 3)
+    assert not dashboard.older.isEnabled()
+
+
+def test_every_refusal_on_identity_reads_the_same_at_the_door():
+    reasons = Reason.NO_MATCH, Reason.UNVERIFIED, Reason.FACE_DISAGREES, Reason.VOICE_DISAGREES, Reason.NETWORKS_MISSING
+    refusals = [Decision(outcome, reason, 1, 7.9) for reason in reasons for outcome in (Outcome.DENIED, Outcome.INCONCLUSIVE)]
+    assert {public_words(refusal, {1: "Ada"}) for refusal in refusals} == {(Outcome.DENIED, "Not recognised", "Try again, or use your PIN.")}
+
+
+def test_the_demo_plays_by_itself_in_its_own_home(qtbot, home, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the demo opened a connection"), raising=False)
+    window, autopilot = demo_window(Settings(home=home), tmp_path / "throwaway")
+    qtbot.addWidget(window)
+    with qtbot.waitSignal(autopilot.finished, timeout=240_000):
+        window.show()
+    lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [line["person"] for line in lines] == ["Ada Example", "Ada Example", None, "Ben Example"]
+    assert all(line["synthetic"] for line in lines)
+    assert window.dashboard.table.rowCount() == 4
+    assert not home.exists()
