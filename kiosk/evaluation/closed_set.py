@@ -26,7 +26,8 @@ class ClosedSet:
 
 def closed_set(scored: Sequence[ScoredRound], condition: Condition, stream: str, bar: float) -> ClosedSet | None:
     """Everyone is enrolled, and every clip claims each of them in turn. `bar` is τ for the raw discriminant."""
-    named_rightly, verified, own, others = [], [], [], []
+    named_rightly, verified, own = [], [], []
+    others: list[float] = []
     for one in scored:
         for clip in one.probes:
             if clip.person in one.people:

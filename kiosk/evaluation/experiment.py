@@ -91,7 +91,11 @@ def prepare(
             f"nobody has one clip to enrol on and another{' of the same phrase' if phrase else ''} to test"
         )
     scored = score_rounds(
-        corpus, divisions, Panel(background, EXPERTS), phrase, Panel(background, ERZIN["II"]) if rehearse else None
+        corpus,
+        divisions,
+        Panel(background, EXPERTS),
+        phrase,
+        Panel(background, ERZIN["II"], cohort_size=0) if rehearse else None,
     )
     experiment = Experiment(corpus, policy, seed, scored, {c: trials_of(corpus, scored, folds, c) for c in conditions})
     members = [trial.position >= 0 for trial in experiment.trials[conditions[0]]]

@@ -35,7 +35,8 @@ class ScoredRound:
     people: Sequence[str]  # the order of every row of scores
     probes: Sequence[Clip]
     scores: Mapping[Condition, Mapping[Clip, Scores]]  # a clip that could not be read has none
-    rehearsals: Mapping[str, Sequence[Scores]]  # by person: each enrolment take against their other takes
+    # By condition and person: each enrolment take, spoilt like the probes, against their other takes.
+    rehearsals: Mapping[tuple[Condition, str], Sequence[Scores]]
 
 
 def rounds(clips: Sequence[Clip], phrase: bool) -> list[Round]:
@@ -90,39 +91,38 @@ def score_rounds(
     corpus: Corpus, divisions: Sequence[Round], panel: Panel, phrase: bool, rehearsing: Panel | None = None
 ) -> list[ScoredRound]:
     """Enrol on clean clips, and score every probe in every condition against everyone."""
-    clean = corpus.observations[CLEAN]
     jobs = []
     for one in divisions:
-        takes = {person: [clean[c].utterance for c in clips if c in clean] for person, clips in one.enrolments.items()}
-        probes = {
-            condition: {clip: seen[clip].utterance for clip in one.probes if clip in seen}
+        clips = [*one.probes, *(clip for own in one.enrolments.values() for clip in own)]
+        utterances = {
+            condition: {clip: seen[clip].utterance for clip in clips if clip in seen}
             for condition, seen in corpus.observations.items()
         }
-        jobs.append((one, panel, rehearsing, takes, probes, phrase))
+        jobs.append((one, utterances, panel, rehearsing, phrase))
     return run_jobs("Scores", _score_round, jobs)
 
 
 def _score_round(
     one: Round,
+    utterances: Mapping[Condition, Mapping[Clip, Utterance]],
     panel: Panel,
     rehearsing: Panel | None,
-    takes: Mapping[str, list[Utterance]],
-    probes: Mapping[Condition, Mapping[Clip, Utterance]],
     phrase: bool,
 ) -> ScoredRound:
-    gallery = [panel.enrol(own, phrase) for own in takes.values()]
+    clean = utterances[CLEAN]
+    takes = {person: [clip for clip in own if clip in clean] for person, own in one.enrolments.items()}
+    gallery = [panel.enrol([clean[clip] for clip in own], phrase) for own in takes.values()]
     scores = {
-        condition: {clip: panel.score(probe, gallery) for clip, probe in seen.items()}
-        for condition, seen in probes.items()
+        condition: {clip: panel.score(seen[clip], gallery) for clip in one.probes if clip in seen}
+        for condition, seen in utterances.items()
     }
-    rehearsals = {
-        person: [
-            rehearsing.score(take, [rehearsing.enrol(own[:i] + own[i + 1 :], phrase)]) for i, take in enumerate(own)
-        ]
-        for person, own in takes.items()
-        if rehearsing
-    }
-    return ScoredRound(one.turn, list(takes), one.probes, scores, rehearsals)
+    rehearsals = defaultdict(list)
+    for person, held_out in ((person, clip) for person, own in takes.items() for clip in own):
+        if rehearsing:
+            others = rehearsing.enrol([clean[clip] for clip in takes[person] if clip != held_out], phrase)
+            for condition, seen in utterances.items():
+                rehearsals[condition, person].append(rehearsing.score(seen[held_out], [others]))
+    return ScoredRound(one.turn, list(takes), one.probes, scores, dict(rehearsals))
 
 
 def set_background_apart(clips: Sequence[Clip], seed: int) -> list[Clip]:

@@ -19,7 +19,8 @@ PAGE = "index.html"
 _LIBRARIES = ("kiosk", "numpy", "scipy", "scikit-learn", "hmmlearn", "mediapipe", "openvino", "av")
 _FOLDED_ABOVE = 30  # rows
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1b212c; background: white; max-width: 1160px; margin: 2em auto; padding: 0 1em }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1b212c; background: white }
+body { max-width: 1160px; margin: 2em auto; padding: 0 1em }
 h2 { margin: 2em 0 0.2em; font-size: 1.25em }
 p { color: #4d5668; margin: 0.3em 0 0.8em; max-width: 60em }
 div { overflow-x: auto }
@@ -46,8 +47,11 @@ def write_report(
         elif part.rows:
             tables.write_csv(folder / f"{part.name}.csv", part.header, part.rows)
             body.append(_table(part))
-    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Kiosk evaluation</title><style>{_STYLE}</style>'
-    page = f'<!doctype html><html lang="en"><head>{head}</head><body>{"".join(body)}</body></html>'
+    page = (
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width"><title>Kiosk evaluation</title>'
+        f"<style>{_STYLE}</style></head><body>{''.join(body)}</body></html>"
+    )
     (folder / PAGE).write_text(page, "utf-8", errors="backslashreplace")
 
 

@@ -131,7 +131,7 @@ def chaudhari_tables(experiment: Experiment) -> list[Table]:
             bar = members.mean + members.spread * (np.log(tau) - np.log1p(-tau) - 1)  # eq. 5 of Erzin et al., inverted
         for condition in experiment.trials:
             if found := closed_set(experiment.scored, condition, stream, bar):
-                label = [stream, str(condition), found.trials]
+                label: list[Cell] = [stream, str(condition), found.trials]
                 first.append(
                     [
                         *label,
@@ -144,7 +144,10 @@ def chaudhari_tables(experiment: Experiment) -> list[Table]:
                 second.append([*label, *_percents(found.correct, found.inconclusive, found.wrong), *after])
     lead = ["system", "condition", "trials"]
     outcomes = ["correct", "inconclusive", "error"]
-    note = "Per cent, with everyone enrolled. The published figures are for 100 people with two minutes of speech each, and no added noise."
+    note = (
+        "Per cent, with everyone enrolled. The published figures are for 100 people with two minutes of speech "
+        "each, and no added noise."
+    )
     return [
         Table(
             "chaudhari-table-1",

@@ -70,7 +70,7 @@ def trials_of(
 ) -> list[Trial]:
     trials = []
     measured = {
-        (turn, fold): _members([one for one in scored if one.turn == turn], enrolled)
+        (turn, fold): _members([one for one in scored if one.turn == turn], enrolled, condition)
         for turn in {one.turn for one in scored}
         for fold, enrolled in enumerate(folds)
     }
@@ -86,10 +86,12 @@ def trials_of(
     return trials
 
 
-def _members(scored: Sequence[ScoredRound], enrolled: set[str]) -> dict[str, Normal]:
-    """What members' scores are like, from the enrolment takes of this gallery alone."""
+def _members(scored: Sequence[ScoredRound], enrolled: set[str], condition: Condition) -> dict[str, Normal]:
+    """What members' scores are like in this condition, from the enrolment takes of this gallery alone."""
     own = defaultdict(list)
-    for scores in (s for one in scored for person in sorted(enrolled) for s in one.rehearsals.get(person, ())):
+    for scores in (
+        s for one in scored for person in sorted(enrolled) for s in one.rehearsals.get((condition, person), ())
+    ):
         for name, (score,) in scores.gallery.items():
             own[name].append(score)
     enough = {name: scores for name, scores in own.items() if len(scores) >= _FEWEST_REHEARSALS and np.std(scores) > 0}

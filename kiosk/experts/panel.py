@@ -13,16 +13,15 @@ from kiosk.experts.protocol import Template
 
 Templates: TypeAlias = Mapping[str, Template]  # one person's, by expert
 
-_COHORT_SIZE = 3
 _BATCH = 16  # people scored at once, which bounds the memory that a large gallery takes
 
 
 class Panel:
-    def __init__(self, background: Background, names: Collection[str]) -> None:
+    def __init__(self, background: Background, names: Collection[str], cohort_size: int = 3) -> None:
         self.background = background
         self.experts = {name: expert for name, expert in catalogue(background).items() if name in names}
         self._cohort = {
-            name: [expert.sample(np.random.default_rng(seed)) for seed in range(_COHORT_SIZE)]
+            name: [expert.sample(np.random.default_rng(seed)) for seed in range(cohort_size)]
             for name, expert in self.experts.items()
         }
 
@@ -48,6 +47,6 @@ class Panel:
             scores = np.concatenate([expert.score(utterance, batch) for batch in batches])
             if not np.isfinite(scores).all():
                 raise FloatingPointError(f"{name} gave a score that is not a number")
-            cohort[name], gallery[name] = scores[:_COHORT_SIZE], np.full(len(people), UNKNOWN)
-            gallery[name][known] = scores[_COHORT_SIZE:]
+            cohort[name], gallery[name] = scores[: -len(known)], np.full(len(people), UNKNOWN)
+            gallery[name][known] = scores[-len(known) :]
         return Scores(gallery, cohort, abstentions)

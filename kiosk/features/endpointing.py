@@ -46,6 +46,8 @@ def speaking(loud: Array, times_s: Array, views: Sequence[FaceView]) -> Array:
     """Loud frames, less those in which this face is in view with its lips at rest: that sound is someone else's."""
     seen_s = np.array([view.t_s for view in views])
     moving = near(seen_s[articulation(views) > _MOVING_ABOVE], times_s, _LIPS_LEAD_OR_LAG_S)
+    if views and not (loud & moving).any():
+        return np.zeros_like(loud)
     return np.asarray(loud & (moving | ~near(seen_s, times_s, SEEN_WITHIN_S)))
 
 

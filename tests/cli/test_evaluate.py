@@ -41,7 +41,16 @@ def rows_of(result):
 
 def test_every_system_has_a_row_a_bad_clip_is_counted_and_a_seed_repeats(kiosk, manifest, tmp_path, warm_home):
     options = [manifest, "--phrase", "--noise", BABBLE, "--snr", "clean,5", "--video", "clean,flicker", "--json"]
-    first = kiosk("evaluate", *options, "--rule", "L&face-texture", "--report", tmp_path / "report", "--scores", tmp_path / "s.csv")
+    first = kiosk(
+        "evaluate",
+        *options,
+        "--rule",
+        "L&face-texture",
+        "--report",
+        tmp_path / "report",
+        "--scores",
+        tmp_path / "s.csv",
+    )
     rows = rows_of(first)
     assert {system for system, _ in rows} >= DESIGNED | {"L ⊕ face-texture"}
     assert {condition for _, condition in rows} == {"clean", "5", "flicker", "flicker+5"}
@@ -55,7 +64,18 @@ def test_every_system_has_a_row_a_bad_clip_is_counted_and_a_seed_repeats(kiosk, 
     assert len(trials) == 14 * len(rows)
     assert {trial["person"] for trial in trials} == {"'=ada <script>", "ben"}
     page = (tmp_path / "report" / "index.html").read_text("utf-8")
-    for part in ("Table II", "Table III", "Table IV", "Table 1", "Table 2", "DET", "against SNR", "κ sweep", "26.5", "seed"):
+    for part in (
+        "Table II",
+        "Table III",
+        "Table IV",
+        "Table 1",
+        "Table 2",
+        "DET",
+        "against SNR",
+        "κ sweep",
+        "26.5",
+        "seed",
+    ):
         assert part in page
     assert page.count("<svg") == 5
     assert not re.search(r'<script|src=|href="[^#]', page)
@@ -95,7 +115,9 @@ def subset(data, name, people, folder):
     with (data / name / "clips.csv").open() as file:
         rows = list(csv.DictReader(file))
     kept = sorted({row["person"] for row in rows})[:people]
-    lines = [f"{data / name / r['path']},{r['person']},{r['phrase']},{r['session']}" for r in rows if r["person"] in kept]
+    lines = [
+        f"{data / name / r['path']},{r['person']},{r['phrase']},{r['session']}" for r in rows if r["person"] in kept
+    ]
     (folder / f"{name}.csv").write_text("\n".join(["path,person,phrase,session", *lines]))
     return folder / f"{name}.csv"
 
@@ -111,7 +133,10 @@ def test_voice_backgrounds_are_fitted_only_with_the_means_to_calibrate_them(kios
     voices, out = subset(data, "librispeech", 8, tmp_path), tmp_path / "fitted"
     assert "too few trials to calibrate" in kiosk("fit", "background", voices, "--out", out).err
     assert not out.exists()
-    assert kiosk("fit", "background", voices, "--calibrate", subset(data, "ravdess", 3, tmp_path), "--out", out).status == 0
+    assert (
+        kiosk("fit", "background", voices, "--calibrate", subset(data, "ravdess", 3, tmp_path), "--out", out).status
+        == 0
+    )
     fitted = load_fitted(out)[0]
     assert (fitted.voice.means != background.voice.means).any()
     assert (fitted.eigenfaces.axes == background.eigenfaces.axes).all()

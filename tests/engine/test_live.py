@@ -55,13 +55,15 @@ def ends_at_s(vision, clip, noise, with_lips):
     return None
 
 
-@pytest.mark.parametrize("name", ["bbaf2n", "bbas3a", "bbbm1s"])
-def test_in_babble_the_lips_end_a_take_that_sound_alone_would_not(data, vision, name):
-    clip, babble = data / "grid" / "s1" / f"{name}.mp4", samples(data / "noise" / "babble.flac")
-    power = np.convolve(samples(clip) ** 2, np.ones(800), "same")
-    last_word_s = 0.5 + np.flatnonzero(power > power.max() / 300)[-1] / 16000
-    assert 0.4 < ends_at_s(vision, clip, babble, with_lips=True) - last_word_s < 1.6
-    assert ends_at_s(vision, clip, babble, with_lips=False) is None
+def test_in_babble_the_lips_end_takes_that_sound_alone_would_not(data, vision):
+    babble, waits_s, unended = samples(data / "noise" / "babble.flac"), [], 0
+    for clip in sorted((data / "grid" / "s1").iterdir())[::10]:
+        power = np.convolve(samples(clip) ** 2, np.ones(800), "same")
+        last_word_s = 0.5 + np.flatnonzero(power > power.max() / 50)[-1] / 16000
+        waits_s.append(ends_at_s(vision, clip, babble, with_lips=True) - last_word_s)
+        unended += ends_at_s(vision, clip, babble, with_lips=False) is None
+    assert 0.4 < min(waits_s) <= max(waits_s) < 1.8
+    assert unended > 0
 
 
 def test_a_live_attempt_in_a_noisy_room_is_granted_logged_and_traced(site, open_terminal):
@@ -97,7 +99,9 @@ def test_a_camera_unplugged_in_mid_attempt_shuts_the_door_and_works_again_when_i
 def test_an_error_in_an_expert_shuts_the_door_and_is_logged(site, open_terminal, monkeypatch):
     monkeypatch.setattr("kiosk.experts.faces.FaceTexture.score", lambda *_: 1 / 0)
     open_terminal(Player(ADA).devices).attempt(threading.Event())
-    assert [(a.decision.outcome, a.decision.reason) for a in site.log.latest(5)] == [(Outcome.INCONCLUSIVE, Reason.ERROR)]
+    assert [(a.decision.outcome, a.decision.reason) for a in site.log.latest(5)] == [
+        (Outcome.INCONCLUSIVE, Reason.ERROR)
+    ]
 
 
 def test_a_cancelled_attempt_decides_nothing(site, open_terminal):

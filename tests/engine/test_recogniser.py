@@ -34,7 +34,13 @@ def test_the_first_person_enrolled_gets_in_and_a_stranger_with_her_phrase_does_n
 
 def test_a_recording_alone_a_silent_video_and_a_photo_with_a_recording_stay_out(recogniser, vision):
     images, sound = pictures(ADA), samples(ADA)
-    attempts = [([], sound), (images, None), (images, 0 * sound), ([images[8]] * 40, sound), (waved(images[8], 40), sound)]
+    attempts = [
+        ([], sound),
+        (images, None),
+        (images, 0 * sound),
+        ([images[8]] * 40, sound),
+        (waved(images[8], 40), sound),
+    ]
     decisions = [decide(recogniser, vision, *attempt) for attempt in attempts]
     assert {decision.outcome for decision in decisions} == {Outcome.INCONCLUSIVE}
     assert [d.reason for d in decisions] == [Reason.NO_FACE, *[Reason.NO_SPEECH] * 2, *[Reason.STILL_LIPS] * 2]
@@ -98,7 +104,10 @@ def real(data, models, tmp_path_factory):
     recogniser = Recogniser(Site(Settings(home=tmp_path_factory.mktemp("real"), models=models)))
     vision = Vision(recogniser.networks)
     for person in (1, 3):
-        takes = [(str(m), read_take(javanese(data, person, 2, m), vision).observe(recogniser.networks)) for m in (1, 3, 4, 5, 6)]
+        takes = [
+            (str(m), read_take(javanese(data, person, 2, m), vision).observe(recogniser.networks))
+            for m in (1, 3, 4, 5, 6)
+        ]
         recogniser.enrol(f"j{person}", takes, same_phrase=True)
     return recogniser, vision
 

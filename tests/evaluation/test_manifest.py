@@ -20,7 +20,9 @@ CLEAN = "path,person,phrase\na/1.mp4,josé,open up\na/2.mp4,josé,open up\n"
 )
 def test_a_manifest_as_people_save_it_reads_as_the_clean_one(tmp_path, content):
     (tmp_path / "clips.csv").write_bytes(content)
-    assert read_manifest(tmp_path / "clips.csv") == [Clip(tmp_path / "a" / f"{n}.mp4", "josé", "open up") for n in (1, 2)]
+    assert read_manifest(tmp_path / "clips.csv") == [
+        Clip(tmp_path / "a" / f"{n}.mp4", "josé", "open up") for n in (1, 2)
+    ]
 
 
 def test_prints_are_not_taken_for_live_people(tmp_path):

@@ -94,7 +94,9 @@ def test_identification_followed_by_verification_by_hand():
 
 def test_pairs_of_a_right_and_a_wrong_classifier_by_hand():
     true = np.array([[True, False, False], [True, True, True]])
-    study = ReliabilityStudy(np.array([[0.3, 0.2, 0.5], [0.1, 0.2, 0.7]]), np.array([[0.9, 0.2, 0.5], [0, 0, 0]]), true, true)
+    study = ReliabilityStudy(
+        np.array([[0.3, 0.2, 0.5], [0.1, 0.2, 0.7]]), np.array([[0.9, 0.2, 0.5], [0, 0, 0]]), true, true
+    )
     assert (study.pairs.sum(), study.wins(study.reliability), study.wins(study.confidence)) == (2, 1, 2)
 
 
@@ -102,10 +104,14 @@ def test_pairs_of_a_right_and_a_wrong_classifier_by_hand():
 def test_noise_is_added_at_the_ratio_asked_for(snr_db):
     rng = np.random.default_rng(0)
     speech = rng.normal(0, 0.1, 5000)
-    assert 10 * np.log10(speech.var() / noise_for(speech, rng.normal(0, 3, 700), snr_db, rng).var()) == pytest.approx(snr_db, abs=1e-3)
+    assert 10 * np.log10(speech.var() / noise_for(speech, rng.normal(0, 3, 700), snr_db, rng).var()) == pytest.approx(
+        snr_db, abs=1e-3
+    )
 
 
 def test_noise_in_bursts_leaves_the_rest_of_the_speech_alone():
     rng = np.random.default_rng(0)
     speech = rng.normal(0, 0.1, 3000)
-    assert (spoil_sound(speech, 1000, rng.normal(size=700), Condition(snr_db=0, bursts=True), rng) != speech).mean() == pytest.approx(0.4, abs=0.01)
+    assert (
+        spoil_sound(speech, 1000, rng.normal(size=700), Condition(snr_db=0, bursts=True), rng) != speech
+    ).mean() == pytest.approx(0.4, abs=0.01)

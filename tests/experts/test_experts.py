@@ -24,7 +24,10 @@ def panel(background):
 
 @pytest.fixture(scope="module")
 def said(vision):
-    return {name: [read_take(persona(name, n), vision).observe(None).utterance for n in (1, 2, 3, 4)] for name in ("ada", "ben")}
+    return {
+        name: [read_take(persona(name, n), vision).observe(None).utterance for n in (1, 2, 3, 4)]
+        for name in ("ada", "ben")
+    }
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +45,9 @@ def test_every_built_in_expert_prefers_the_speaker_to_the_other_person_and_to_th
 
 
 def test_a_persons_score_does_not_depend_on_who_else_is_enrolled(panel, said, gallery):
-    few, many = (panel.score(said["ada"][3], people).gallery for people in (gallery[:1], [gallery[1]] * 20 + gallery[:1]))
+    few, many = (
+        panel.score(said["ada"][3], people).gallery for people in (gallery[:1], [gallery[1]] * 20 + gallery[:1])
+    )
     for name in BUILT_IN:
         assert many[name][-1] == pytest.approx(few[name][0], abs=1e-3)
 
@@ -54,7 +59,10 @@ def test_phrase_experts_do_not_know_someone_who_enrolled_on_free_speech(panel, s
 
 def test_eigenfaces_score_faceness_less_the_least_distance(said):
     expert = Eigenfaces(Subspace(np.zeros(3), np.eye(3)[:2], np.ones(2)))
-    enrolled, seen = (replace(said["ada"][0], face_dct=np.array(rows)) for rows in ([[0, 0, 9], [10, 0, 9]], [[13, 4, 2], [50, 50, 2]]))
+    enrolled, seen = (
+        replace(said["ada"][0], face_dct=np.array(rows))
+        for rows in ([[0, 0, 9], [10, 0, 9]], [[13, 4, 2], [50, 50, 2]])
+    )
     assert expert.score(seen, [expert.enrol([enrolled])]) == pytest.approx([2 - 5])
 
 
@@ -64,7 +72,9 @@ def test_a_verification_model_is_scored_against_the_background_as_in_equation_2(
 
     def best(model):
         gmm, offsets = model.gmm, (frames @ model.transform.T)[:, None] - model.gmm.means
-        return (np.log(gmm.weights) - 0.5 * (np.log(2 * np.pi * gmm.variances) + offsets**2 / gmm.variances).sum(2)).max(1)
+        return (
+            np.log(gmm.weights) - 0.5 * (np.log(2 * np.pi * gmm.variances) + offsets**2 / gmm.variances).sum(2)
+        ).max(1)
 
     assert expert.score(probe, [template]) == pytest.approx([(best(person) - best(world)).mean()], abs=1e-3)
     np.testing.assert_array_equal(person.gmm.weights, world.gmm.weights)
@@ -73,7 +83,9 @@ def test_a_verification_model_is_scored_against_the_background_as_in_equation_2(
 
 def test_the_discriminant_is_equation_3_for_each_frame():
     weights = StreamWeights(
-        phi=np.array([[0.75, 0.5], [0.25, 0.5]]), psi=np.array([[1, 0.25], [0, 0.75]]), scores=np.array([[2, 4], [8, -4]])
+        phi=np.array([[0.75, 0.5], [0.25, 0.5]]),
+        psi=np.array([[1, 0.25], [0, 0.75]]),
+        scores=np.array([[2, 4], [8, -4]]),
     )
     assert weights.discriminant == pytest.approx((1.75 * 2 + 0.25 * 8 + 0.75 * 4 - 1.25 * 4) / 2)
 

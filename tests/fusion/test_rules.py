@@ -51,17 +51,28 @@ def test_the_product_rule_averages_and_rws_weighs_by_reliability():
     experts = opinions(A=[0.1, 0.9], F=[0.5, 0.4])
     np.testing.assert_allclose(ruling("A + F", experts).decider.gallery, [0.3, 0.65])
     a, f = math.exp(1.7) + math.exp(0.65 - 1.7) - 2, math.exp(0.6) + math.exp(0.65 - 0.6) - 2
-    np.testing.assert_allclose(ruling("A & F", experts).decider.gallery, [(0.1 * a + 0.5 * f) / (a + f), (0.9 * a + 0.4 * f) / (a + f)])
+    np.testing.assert_allclose(
+        ruling("A & F", experts).decider.gallery, [(0.1 * a + 0.5 * f) / (a + f), (0.9 * a + 0.4 * f) / (a + f)]
+    )
 
 
 def test_the_max_rule_hears_the_highest_score_and_the_modified_one_a_strong_reject():
     experts = opinions(A=[0.6, 0.1], F=[0.05, 0.01])
-    assert [(r.decider.name, r.accepted) for r in (ruling("A | F", experts), ruling("A * F", experts))] == [("A", True), ("F", False)]
+    assert [(r.decider.name, r.accepted) for r in (ruling("A | F", experts), ruling("A * F", experts))] == [
+        ("A", True),
+        ("F", False),
+    ]
 
 
 @pytest.mark.parametrize(
     ("best", "decider"),
-    [([0.85, 0.99, 0.0], 0), ([0.1, 0.99, 1.0], 0), ([0.6, 0.75, 1.0], 1), ([0.6, 0.6, 0.1], 2), ([0.75, 0.6, 0.55], 0)],
+    [
+        ([0.85, 0.99, 0.0], 0),
+        ([0.1, 0.99, 1.0], 0),
+        ([0.6, 0.75, 1.0], 1),
+        ([0.6, 0.6, 0.1], 2),
+        ([0.75, 0.6, 0.55], 0),
+    ],
 )
 def test_the_first_confident_classifier_decides_or_else_the_most_confident(best, decider):
     assert cascade(np.array(best), 0.5, (0.3, 0.2)) == decider
@@ -119,7 +130,9 @@ def test_coverage_is_the_likelihood_of_the_means_under_the_windows_gaussian():
     rng = np.random.default_rng(0)
     frames, means, weights = rng.normal(size=(200, 3)), rng.normal(size=(4, 3)), rng.dirichlet(np.ones(4))
     window = frames[75:126]
-    expected = np.exp(weights @ norm(window.mean(axis=0), np.sqrt(window.var(axis=0) + 0.01)).logpdf(means).mean(axis=1))
+    expected = np.exp(
+        weights @ norm(window.mean(axis=0), np.sqrt(window.var(axis=0) + 0.01)).logpdf(means).mean(axis=1)
+    )
     assert time_weights.coverage(frames, means, weights)[100] == pytest.approx(expected)
 
 

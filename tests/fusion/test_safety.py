@@ -75,7 +75,7 @@ def test_experts_that_do_not_know_a_member_cannot_turn_them_away(calibration):
         scores.gallery[name][0] = UNKNOWN
     result = decision(calibration, scores)
     assert result.person == 11
-    assert not {*PHRASE_EXPERTS, *NETWORK_EXPERTS} & set(result.votes)
+    assert not {*PHRASE_EXPERTS, *NETWORK_EXPERTS} & set(result.lineup)
 
 
 def test_a_claim_opens_only_for_the_person_claimed(calibration):
@@ -86,6 +86,8 @@ def test_a_claim_opens_only_for_the_person_claimed(calibration):
 
 @pytest.mark.parametrize("size", [1, 20])
 def test_the_threshold_gives_the_target_rate_for_each_attempt_at_any_gallery_size(size):
-    face, voice = (Witness(weights={}, offset=0, impostors=Normal(mean=m, spread=s), bar=0) for m, s in ((-9, 5), (-3, 2)))
+    face, voice = (
+        Witness(weights={}, offset=0, impostors=Normal(mean=m, spread=s), bar=0) for m, s in ((-9, 5), (-3, 2))
+    )
     strangers = np.random.default_rng(0).multivariate_normal([-9, -3], [[25, 3], [3, 4]], (200_000, size)).sum(axis=2)
     assert (strangers.max(axis=1) >= threshold(face, voice, 0.3, 0.01, size)).mean() == pytest.approx(0.01, rel=0.1)

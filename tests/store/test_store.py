@@ -42,13 +42,17 @@ def test_files_are_private_to_their_owner(home):
 
 
 def test_features_come_back_whole_and_are_unreadable_in_the_file(site, home, ada_takes):
-    np.testing.assert_equal([flatten(take) for take in site.roster.takes(1)], [flatten(take.utterance) for _, take in ada_takes])
+    np.testing.assert_equal(
+        [flatten(take) for take in site.roster.takes(1)], [flatten(take.utterance) for _, take in ada_takes]
+    )
     assert b".npy" not in stored_bytes(home)  # the archive's table of contents, were it in the clear
 
 
 def test_a_template_moved_to_another_person_does_not_open(site, home):
     add(site, "Mallory")
-    run_sql(home, "UPDATE enrolments SET templates = (SELECT templates FROM enrolments WHERE number = 2) WHERE number = 1")
+    run_sql(
+        home, "UPDATE enrolments SET templates = (SELECT templates FROM enrolments WHERE number = 2) WHERE number = 1"
+    )
     with pytest.raises(SealError, match="member 1"):
         site.roster.templates(1)
 
@@ -99,7 +103,9 @@ def test_a_name_serves_only_where_one_person_has_it(site):
 
 
 def test_attempts_come_back_as_they_were_logged_newest_first(site):
-    decision = Decision(Outcome.DENIED, Reason.NO_MATCH, 1, -3.5, path=("F",), votes={"F": Vote(1, 0.1, 1.0, 0.2, False)})
+    decision = Decision(
+        Outcome.DENIED, Reason.NO_MATCH, 1, -3.5, path=("F",), votes={"F": Vote(1, 0.1, 1.0, 0.2, False)}
+    )
     logged = [site.log.record(decision, Trace(t_s=(0.0, float(n))), {"frames": n}) for n in range(3)]
     assert site.log.latest(2) == logged[:0:-1]
     assert site.log.latest(2, before=logged[1].id) == logged[:1]

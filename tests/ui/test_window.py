@@ -1,9 +1,11 @@
+import gc
 import json
 import socket
 from dataclasses import replace
 from itertools import cycle
 
 import pytest
+import shiboken6
 from PySide6.QtCore import QPoint, Qt
 
 from kiosk.capture.devices import choose_devices
@@ -24,12 +26,23 @@ PATIENCE_MS = 60_000
 
 
 @pytest.fixture
-def open_window(qtbot):
+def windows(qtbot):
+    """Deleted here, since the garbage collector might do it on a worker's thread."""
+    opened = []
+    yield opened
+    for window in opened:
+        window.close()
+        shiboken6.delete(window.backend)
+        shiboken6.delete(window)
+    gc.collect()
+
+
+@pytest.fixture
+def open_window(windows):
     def open_on(site, devices):
-        window = Window(Backend(site, lambda: Terminal(site, devices)))
-        qtbot.addWidget(window)
-        window.show()
-        return window
+        windows.append(Window(Backend(site, lambda: Terminal(site, devices))))
+        windows[-1].show()
+        return windows[-1]
 
     return open_on
 
@@ -180,14 +193,18 @@ def test_the_dashboard_pages_back_through_old_attempts(qtbot, site, open_window,
 
 def test_every_refusal_on_identity_reads_the_same_at_the_door():
     reasons = Reason.NO_MATCH, Reason.UNVERIFIED, Reason.FACE_DISAGREES, Reason.VOICE_DISAGREES, Reason.NETWORKS_MISSING
-    refusals = [Decision(outcome, reason, 1, 7.9) for reason in reasons for outcome in (Outcome.DENIED, Outcome.INCONCLUSIVE)]
-    assert {public_words(refusal, {1: "Ada"}) for refusal in refusals} == {(Outcome.DENIED, "Not recognised", "Try again, or use your PIN.")}
+    refusals = [
+        Decision(outcome, reason, 1, 7.9) for reason in reasons for outcome in (Outcome.DENIED, Outcome.INCONCLUSIVE)
+    ]
+    assert {public_words(refusal, {1: "Ada"}) for refusal in refusals} == {
+        (Outcome.DENIED, "Not recognised", "Try again, or use your PIN.")
+    }
 
 
-def test_the_demo_plays_by_itself_in_its_own_home(qtbot, home, tmp_path, capsys, monkeypatch):
+def test_the_demo_plays_by_itself_in_its_own_home(qtbot, windows, home, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the demo opened a connection"), raising=False)
     window, autopilot = demo_window(Settings(home=home), tmp_path / "throwaway")
-    qtbot.addWidget(window)
+    windows.append(window)
     with qtbot.waitSignal(autopilot.finished, timeout=240_000):
         window.show()
     lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
