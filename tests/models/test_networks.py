@@ -19,6 +19,8 @@ def test_networks_are_found_by_hash_whatever_their_names_and_never_when_damaged(
 
 
 def test_openvino_loads_without_its_usage_reporting():
-    script = "import sys, kiosk.models.networks as n; n._openvino().Core(); print([m for m in sys.modules if 'telemetry' in m])"
+    script = "import sys, kiosk.models.networks as n; n._openvino().Core(); print(*sys.modules)"
     environment = {name: value for name, value in os.environ.items() if name != "CI"}
-    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == "[]"
+    loaded = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert "openvino" in loaded
+    assert "telemetry" not in loaded
