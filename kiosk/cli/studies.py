@@ -61,6 +61,8 @@ class Study:
         for rule in rules:
             if silent := parse_rule(rule).experts - experiment.answering:
                 complain(f"{rule} is left out: {min(silent)} has nothing to work on here")
+        if "calibration" in experiment.normalisation:
+            complain(f"too few enrolment clips, so Erzin's experts are normalised on {experiment.normalisation}")
         results = measure_systems(experiment, rules)
         typer.echo(json.dumps([result.row for result in results], indent=1) if as_json else _as_text(results))
         if scores:
@@ -71,7 +73,9 @@ class Study:
             networks = asdict(self._observer.networks) if self._observer.networks else {}
             files = {"list of clips": manifest, "noise": self._observer.noise, **networks}
             hashes = {f"{name.replace('_', ' ')}: {file.name}": sha256(file) for name, file in files.items() if file}
-            write_report(report, experiment, results, hashes | {"one phrase at a time": "yes" if phrase else "no"})
+            write_report(
+                report, manifest, experiment, results, hashes | {"one phrase at a time": "yes" if phrase else "no"}
+            )
             typer.echo(f"Wrote {report / PAGE}.", err=True)
 
     def fit_background(self, population: Sequence[Path], labelled: Sequence[Path], out: Path) -> None:
@@ -110,8 +114,8 @@ class Study:
 
     def _observe(self, clips: Sequence[Clip], conditions: Sequence[Condition] = ()) -> Corpus:
         corpus = self._observer.observe(clips, list(dict.fromkeys([CLEAN, *conditions])))
-        for cause in (*corpus.failures.values(), *corpus.gaps()):
-            complain(f"{cause}; counted as a failure to acquire")
+        for notice in corpus.notices():
+            complain(notice)
         return corpus
 
 

@@ -34,6 +34,7 @@ class Reason(StrEnum):
     STILL_LIPS = "still_lips"
     # The site.
     NOBODY_ENROLLED = "nobody_enrolled"
+    NO_EXPERT = "no_expert"
     NETWORKS_MISSING = "networks_missing"
     DEVICE = "device"
     TIMEOUT = "timeout"

@@ -28,7 +28,7 @@ class Quality:
     eye_distance_px: float
     sharpness: float
     face_share: float  # of the speech during which the speaker's face was tracked
-    lip_motion: float  # change at the mouth over change at the nose
+    lip_motion: float  # change at the mouth over change at the nose, while there is speech
     speech_s: float
     speech_dbfs: float
     snr_db: float

@@ -22,6 +22,7 @@ EXPLANATIONS = {
     Reason.CUT_OFF: "The speech was cut off",
     Reason.STILL_LIPS: "The lips did not move during the speech",
     Reason.NOBODY_ENROLLED: "Nobody is enrolled",
+    Reason.NO_EXPERT: "No expert of the rule in the settings could answer",
     Reason.NETWORKS_MISSING: "The person named was enrolled with the networks, whose files are missing",
     Reason.DEVICE: "The camera or microphone failed",
     Reason.TIMEOUT: "The attempt ran out of time",

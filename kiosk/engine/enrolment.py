@@ -7,14 +7,18 @@ import numpy as np
 
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
-from kiosk.domain.utterance import Observation, Utterance
+from kiosk.domain.signals import Array
+from kiosk.domain.utterance import Observation
 from kiosk.domain.wording import EXPLANATIONS
 from kiosk.engine.screening import poor
 from kiosk.models.networks import unit
 
 FEWEST_TAKES = 3
 MOST_TAKES = 30
-_SAME_FACE_ABOVE = 0.4  # a cosine; two sittings of one person measure about 0.75, and two people about 0.2
+# Cosines between two takes. One person's faces measure about 0.75 across sittings, and two people's about 0.2.
+# One person's voices fall as low as 0.16 across moods, so only a voice that is quite unlike is caught.
+_SAME_FACE_ABOVE = 0.4
+_SAME_VOICE_ABOVE = 0.12
 
 
 def check_count(count: int) -> None:
@@ -41,12 +45,12 @@ def check_pair(earlier: tuple[str, Observation], later: tuple[str, Observation])
     (first, a), (second, b) = earlier, later
     if np.array_equal(a.utterance.mel, b.utterance.mel):
         raise KioskError(f"{second}: the same recording as {first}; each take must be a new one")
-    if _different_faces(a.utterance, b.utterance):
+    if _differ(a.utterance.face_embeddings, b.utterance.face_embeddings, _SAME_FACE_ABOVE):
         raise KioskError(f"{second}: the face is not the one in {first}")
+    if _differ(a.utterance.voice_embeddings, b.utterance.voice_embeddings, _SAME_VOICE_ABOVE):
+        raise KioskError(f"{second}: the voice is not the one in {first}")
 
 
-def _different_faces(a: Utterance, b: Utterance) -> bool:
-    """A template of two people would let both in. Only the face network can tell reliably."""
-    if not (len(a.face_embeddings) and len(b.face_embeddings)):
-        return False
-    return bool(unit(a.face_embeddings.mean(axis=0)) @ unit(b.face_embeddings.mean(axis=0)) < _SAME_FACE_ABOVE)
+def _differ(a: Array, b: Array, same_above: float) -> bool:
+    """A template of two people would let both in. Only the networks can tell from single takes."""
+    return bool(len(a) and len(b) and unit(a.mean(axis=0)) @ unit(b.mean(axis=0)) < same_above)

@@ -55,6 +55,8 @@ class Terminal:
         except Exception:
             _log.exception("the attempt failed")
             decision, trace = Decision(Outcome.INCONCLUSIVE, Reason.ERROR), Trace()
+        if cancel.is_set():
+            raise CancelledError
         return self.site.log.record(decision, trace, self.station.drops.so_far() - before, trial)
 
     def enrolment_take(self, earlier: Sequence[Observation], cancel: threading.Event) -> Observation | Reason:

@@ -52,6 +52,15 @@ class Experiment:
     trials: Mapping[Condition, Sequence[Trial]]
 
     @property
+    def normalisation(self) -> str:
+        """Where the μ and σ of Erzin's experts came from."""
+        wanted = self.answering & ERZIN["II"].keys()
+        rehearsed = [wanted <= trial.members.keys() for trials in self.trials.values() for trial in trials]
+        if all(rehearsed):
+            return "enrolment clips, in each condition"
+        return "the site's calibration" + (", in the folds with too few enrolment clips" if any(rehearsed) else "")
+
+    @property
     def answering(self) -> set[str]:
         return {name for trials in self.trials.values() for trial in trials for name in trial.scores.gallery}
 

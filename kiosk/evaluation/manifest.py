@@ -38,6 +38,8 @@ def read_manifest(path: Path) -> list[Clip]:
         for column in ("path", "person"):
             if not labels[column]:
                 raise KioskError(f"{where}: the {column} is empty")
+        if "\0" in row["path"]:
+            raise KioskError(f"{where}: the path holds a NUL byte")
         if labels["split"] not in _SPLITS:
             raise KioskError(f"{where}: the split must be enroll, test or background, not {row['split']!r}")
         file = (path.parent / row["path"].strip().replace("\\", "/")).resolve()

@@ -128,5 +128,5 @@ def measure(answers: Answers, truth: Truth, seed: int) -> Measurement:
         genuine=int(truth.members.sum()),
         impostor=int((~truth.members).sum()),
         mistaken=int(default.mistaken.sum()),
-        failed_to_acquire=int(np.isinf(score).sum()),
+        failed_to_acquire=int((np.isinf(score) | answers.unusable).sum()),
     )

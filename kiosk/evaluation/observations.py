@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from zipfile import is_zipfile
 
 import cv2
 import numpy as np
@@ -28,17 +29,22 @@ from kiosk.store.files import write_private
 
 @dataclass(frozen=True)
 class Corpus:
-    clips: Sequence[Clip]  # every one that was listed
+    clips: Sequence[Clip]  # every one that was listed, less the copies
     observations: Mapping[Condition, Mapping[Clip, Observation]]  # of those that could be read
     failures: Mapping[Clip, str]
+    copies: Mapping[Clip, Clip]  # the same bytes as another clip: one might enrol and the other test
 
-    def gaps(self) -> Iterator[str]:
-        """The clips that lack a face, or speech, where most have one."""
+    def notices(self) -> Iterator[str]:
+        """A line for each clip that is unreadable, a copy, or without the face or speech that most have."""
+        yield from (f"{cause}; a failure to acquire" for cause in self.failures.values())
+        yield from (f"{copy.path}: a copy of {first.path}; left out" for copy, first in self.copies.items())
         clean = self.observations[CLEAN]
         for need in (Need.FACE, Need.SPEECH):
             lacking = [clip for clip, observation in clean.items() if not need.met_by(observation.utterance)]
             if 2 * len(lacking) < len(clean):
-                yield from (f"{clip.path}: {need.value}" for clip in lacking)
+                yield from (
+                    f"{clip.path}: {need.value}; a failure to acquire for the experts that need it" for clip in lacking
+                )
 
     def by_person(self) -> list[list[Utterance]]:
         people = defaultdict(list)
@@ -60,10 +66,13 @@ class Observer:
         hashes = {clip: _content_hash(clip.path) for clip in clips}
         failures = {clip: str(found) for clip, found in hashes.items() if isinstance(found, RecordingError)}
         readable = {clip: found for clip, found in hashes.items() if isinstance(found, str)}
+        firsts = {readable[clip]: clip for clip in sorted(readable, key=lambda clip: clip.path, reverse=True)}
+        copies = {clip: firsts[content] for clip, content in readable.items() if firsts[content] != clip}
+        readable = {clip: content for clip, content in readable.items() if clip not in copies}
         jobs: dict[tuple[Clip, str], list[Condition]] = {}
         for clip, content in readable.items():
             for condition in conditions:
-                if not self._file(content, condition).exists():
+                if not is_zipfile(self._file(content, condition)):
                     jobs.setdefault((clip, condition.video), []).append(condition)
         work = [(clip.path, readable[clip], missing) for (clip, _), missing in jobs.items()]
         for (clip, _), failure in zip(jobs, run_jobs("Features", self._extract, work), strict=True):
@@ -77,7 +86,7 @@ class Observer:
             }
             for condition in conditions
         }
-        return Corpus(clips, observations, failures)
+        return Corpus([clip for clip in clips if clip not in copies], observations, failures, copies)
 
     def _extract(self, path: Path, content: str, conditions: Sequence[Condition]) -> str | None:
         """Fill the cache for conditions that share their video, and return the cause if the clip is bad."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kiosk.domain.errors import KioskError
 from kiosk.domain.rule import parse_rule
 from kiosk.evaluation import figures, tables
 from kiosk.evaluation.cascade_fitting import KAPPAS, kappa_sweep
@@ -34,7 +35,7 @@ tr:nth-child(odd) td { background: #f1f4f8 }
 
 
 def write_report(
-    folder: Path, experiment: Experiment, results: Sequence[Result], provenance: Mapping[str, str]
+    folder: Path, manifest: Path, experiment: Experiment, results: Sequence[Result], provenance: Mapping[str, str]
 ) -> None:
     corpus = experiment.corpus
     people = len({clip.person for clip in corpus.clips})
@@ -44,8 +45,13 @@ def write_report(
     for part in _parts(experiment, results, provenance):
         if isinstance(part, str):
             body.append(part)
-        elif part.rows:
-            tables.write_csv(folder / f"{part.name}.csv", part.header, part.rows)
+            continue
+        file = folder / f"{part.name}.csv"
+        if file.exists() and file.samefile(manifest):
+            raise KioskError(f"{file}: the report would overwrite the list of clips")
+        file.unlink(missing_ok=True)
+        if part.rows:
+            tables.write_csv(file, part.header, part.rows)
             body.append(_table(part))
     page = (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
@@ -70,10 +76,11 @@ def _parts(experiment: Experiment, results: Sequence[Result], provenance: Mappin
     if experiment.answering >= set(CLASSIFIERS):
         yield from _reliability(experiment)
     yield tables.all_results(results)
-    failures = [[cause] for cause in experiment.corpus.failures.values()]
-    yield Table("failures", "Clips that could not be read", "Each counts as a failure to acquire.", ["cause"], failures)
+    notices = [[notice] for notice in experiment.corpus.notices()]
+    yield Table("failures", "Clips that could not be used in full", "Each with its cause.", ["clip"], notices)
     facts = {
         **provenance,
+        "Erzin's experts normalised on": experiment.normalisation,
         "seed": str(experiment.seed),
         "background models": experiment.policy.calibration.background,
         "tuning": experiment.policy.calibration.tuning.model_dump_json(),

@@ -13,6 +13,7 @@ from kiosk.domain.scores import NETWORK_EXPERTS, Scores
 from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Quality
 from kiosk.engine.judgement import judge
+from kiosk.engine.screening import unusable
 from kiosk.evaluation.conditions import Condition
 from kiosk.evaluation.manifest import Clip
 from kiosk.evaluation.observations import Corpus
@@ -52,6 +53,7 @@ class Answers:
     bars: Sequence[float]
     threshold: Array | float  # the default: one for all, or (n,)
     granted: Array | None = None  # (n,) where the default decision is more than a threshold
+    unusable: Array | bool = False  # (n,) where there is a score, but the take was not fit to decide on
 
     def decide(self, threshold: Array | float) -> tuple[Array, Array, Array]:
         """The decider's score, its candidate, and whether it accepts; `threshold` broadcasts against (n,)."""
@@ -81,6 +83,8 @@ def trials_of(
             members = measured[one.turn, fold]
             for clip in one.probes if gallery else ():
                 seen = corpus.observations[condition].get(clip)
+                if seen is None and clip.person not in gallery:
+                    continue  # a stranger who never reached the door must not flatter the false-accept rate
                 scores = one.scores[condition].get(clip, Scores({}, {})).among(columns)
                 trials.append(Trial(clip, fold, gallery, scores, seen.quality if seen else None, members))
     return trials
@@ -128,7 +132,8 @@ def door_answers(trials: Sequence[Trial], policy: Policy) -> Answers:
                     decision.candidate,
                     decision.person is not None,
                 )
-    return Answers(best, candidates, (), 0.0, granted)
+    unfit = np.array([trial.quality is None or unusable(trial.quality) is not None for trial in trials])
+    return Answers(best, candidates, (), 0.0, granted, unfit)
 
 
 def equal_sum_answers(trials: Sequence[Trial], policy: Policy) -> Answers:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -74,14 +74,16 @@ class Take:
 
     def observe(self, networks: Networks | None) -> Observation:
         speech = self.speech()
-        if speech.span is None:
+        unmatched = speech.span is None
+        if unmatched:
             # Sound with no lips to go with it is still measured, so that the refusal can say why.
             loud = speech.loudness.loud
             speech = Speech(speech.views, loud, endpointing.speech_span(loud), speech.loudness)
         rows, start_s, end_s = self._bounds(speech.span)
         during = [view for view in speech.views if start_s - 0.1 <= view.t_s <= end_s + 0.1]
         utterance = self.utterance(rows, speech.active, during, networks)
-        return Observation(utterance, self._quality(speech, rows, during), start_s)
+        quality = self._quality(speech, rows, during)
+        return Observation(utterance, replace(quality, lip_motion=0.0) if unmatched else quality, start_s)
 
     def utterance(self, rows: slice, active: Array, views: Sequence[FaceView], networks: Networks | None) -> Utterance:
         mel = self.mel[rows]
@@ -118,6 +120,7 @@ class Take:
         voiced = speech.active[rows]
         speech_s = self.times_s[rows][voiced]
         seen_s = np.array([view.t_s for view in views])
+        articulation = endpointing.articulation(views)[endpointing.near(speech_s, seen_s, endpointing.SEEN_WITHIN_S)]
         speech_dbfs = 0.0
         if voiced.any():
             speech_dbfs = float(
@@ -131,7 +134,7 @@ class Take:
             face_share=float(
                 endpointing.near(seen_s, speech_s, endpointing.SEEN_WITHIN_S).sum() / max(len(speech_s), 1)
             ),
-            lip_motion=float(np.percentile(endpointing.articulation(views), 70)) if views else 0.0,
+            lip_motion=float(np.percentile(articulation, 70)) if len(articulation) else 0.0,
             speech_s=len(speech_s) / FEATURE_FPS,
             speech_dbfs=speech_dbfs,
             snr_db=speech_dbfs - speech.loudness.noise_dbfs if voiced.any() else 0.0,

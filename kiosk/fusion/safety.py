@@ -52,7 +52,8 @@ def decide(scores: Scores, numbers: Sequence[int], policy: Policy, claim: int | 
     # An expert that does not know the likeliest person could only reject them, so it is not asked.
     opinions = normalised(scores.among(running), calibration.members)
     lineup = line_up(policy.rule, {n: o for n, o in opinions.items() if scores.gallery[n][person] > UNKNOWN}, tuning)
-    decision = Decision(Outcome.INCONCLUSIVE, Reason.UNVERIFIED, abstentions=scores.abstentions)
+    doubt = Reason.UNVERIFIED if lineup else Reason.NO_EXPERT
+    decision = Decision(Outcome.INCONCLUSIVE, doubt, abstentions=scores.abstentions)
     if lineup is not None:
         ruling = verdict(lineup, tuning.threshold)
         decision = replace(

@@ -50,11 +50,21 @@ class Backend(QObject):
         done: Callable[[T], object],
         failed: Callable[[str], object],
     ) -> None:
-        """Give the terminal a job, in place of any take in progress."""
+        """Give the terminal a take, in place of any in progress. One that is cancelled is never answered."""
         self.cancel()
         cancel = self._cancel = threading.Event()
+        self.complete(
+            lambda terminal: job(terminal, cancel),
+            lambda result: cancel.is_set() or done(result),
+            lambda message: cancel.is_set() or failed(message),
+        )
+
+    def complete(
+        self, job: Callable[["Terminal"], T], done: Callable[[T], object], failed: Callable[[str], object]
+    ) -> None:
+        """Give the terminal a job that cannot be cancelled."""
         if terminal := self.terminal:
-            self._scorer.run(lambda: job(terminal, cancel), done, failed)
+            self._scorer.run(lambda: job(terminal), done, failed)
 
     def cancel(self) -> None:
         self._cancel.set()

@@ -52,6 +52,8 @@ class DoorPage(QWidget):
         self.start.clicked.connect(self._attempt)
         self.use_pin.clicked.connect(self._ask_pin)
         self.pin_pad.entered.connect(self._check_pin)
+        for field in (self.pin_pad.number, self.pin_pad.pin):
+            field.textEdited.connect(lambda: self._timeout.start(_PIN_PAD_MS))
         backend.tick.connect(self._enable)
         self._rest()
         self._enable()

@@ -1,7 +1,6 @@
 """The screen on which a person enrols: details, guided takes, then a trial login."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QStackedWidget, QWidget
@@ -145,13 +144,11 @@ class EnrolmentPage(QWidget):
         takes = self.takes
         self._backend.run(
             lambda terminal, cancel: terminal.enrolment_take(takes, cancel),
-            partial(self._taken, takes),
+            self._taken,
             self._fail,
         )
 
-    def _taken(self, takes: list[Observation], take: Observation | Reason) -> None:
-        if takes is not self.takes:  # the enrolment was cancelled meanwhile
-            return
+    def _taken(self, take: Observation | Reason) -> None:
         self._busy = False
         if isinstance(take, Reason):
             self._show_progress(f"{EXPLANATIONS[take]}. {ADVICE[take]}.", theme.UNSURE, "Retake")
@@ -166,7 +163,7 @@ class EnrolmentPage(QWidget):
         self._busy = self._saving = True
         self._show_progress("Saving…")
         name, takes = self.name.text(), self.takes
-        self._backend.run(lambda terminal, _: terminal.enrol(name, takes), self._saved, self._fail)
+        self._backend.complete(lambda terminal: terminal.enrol(name, takes), self._saved, self._fail)
 
     def _saved(self, enrolled: tuple[Person, str]) -> None:
         self.person, pin = enrolled

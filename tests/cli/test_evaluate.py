@@ -56,12 +56,12 @@ def test_every_system_has_a_row_a_bad_clip_is_counted_and_a_seed_repeats(kiosk, 
     assert {condition for _, condition in rows} == {"clean", "5", "flicker", "flicker+5"}
     assert "broken.mp4: not a recording" in first.err
     door = rows["kiosk", "clean"]
-    assert (door["genuine"], door["impostor"], door["failed_to_acquire"]) == (7, 7, 2)
+    assert (door["genuine"], door["impostor"], door["failed_to_acquire"]) == (7, 6, 1)
     assert (door["far"], door["frr"]) == (0, pytest.approx(100 / 7, abs=0.01))
 
     with (tmp_path / "s.csv").open(encoding="utf-8") as file:
         trials = list(csv.DictReader(file))
-    assert len(trials) == 14 * len(rows)
+    assert len(trials) == 13 * len(rows)
     assert {trial["person"] for trial in trials} == {"'=ada <script>", "ben"}
     page = (tmp_path / "report" / "index.html").read_text("utf-8")
     for part in (
@@ -99,6 +99,18 @@ def test_a_bad_option_is_one_line(kiosk, manifest, options, cause):
     result = kiosk("evaluate", manifest, *options)
     assert (result.status, result.err.count("\n")) == (2, 1)
     assert cause in result.err
+
+
+def test_a_copy_is_left_out_a_damaged_cache_is_remade_and_the_list_is_never_overwritten(kiosk, manifest, warm_home):
+    expected = rows_of(kiosk("evaluate", manifest, "--json"))
+    next((warm_home / "cache").iterdir()).write_bytes(b"cut off")
+    shutil.copy(persona("ben", 1), manifest.parent / "again.mp4")
+    listed = manifest.parent / "results.csv"
+    listed.write_text(text := manifest.read_text() + "\nagain.mp4,Ben,hello")
+    result = kiosk("evaluate", listed, "--json", "--report", manifest.parent)
+    assert "a copy of" in result.err
+    assert {row["genuine"] for row in json.loads(result.out)} == {expected["F", "clean"]["genuine"]}
+    assert (result.status, listed.read_text()) == (2, text)
 
 
 def test_a_fitted_cascade_is_used_once_the_site_points_to_it(kiosk, manifest, tmp_path, monkeypatch):

@@ -46,6 +46,19 @@ def test_a_recording_alone_a_silent_video_and_a_photo_with_a_recording_stay_out(
     assert [d.reason for d in decisions] == [Reason.NO_FACE, *[Reason.NO_SPEECH] * 2, *[Reason.STILL_LIPS] * 2]
 
 
+def test_lips_that_move_only_in_a_silence_stay_out(recogniser, vision):
+    images, sound = pictures(ADA), samples(ADA)
+    gap = np.zeros(len(images) * 16000 // 15 + 16000)
+    frozen = len(sound) * 15 // 16000 + 8
+    film = [*[images[0]] * frozen, *images, *[images[-1]] * frozen]
+    assert decide(recogniser, vision, film, np.concatenate([sound, gap, sound])).reason is Reason.STILL_LIPS
+
+
+def test_a_rule_whose_experts_all_abstain_says_so(site, vision):
+    recogniser = Recogniser(Site(Settings(home=site.settings.home, rule="N0")))
+    assert recogniser.identify(read_take(ADA, vision))[0].reason is Reason.NO_EXPERT
+
+
 def test_of_two_faces_the_one_that_speaks_is_judged(recogniser, vision):
     def beside(speaker, bystander):
         still = pictures(bystander)[0][:, 120:520]
@@ -127,6 +140,15 @@ def test_with_real_people_only_a_members_own_face_and_voice_open(data, real):
 def test_the_door_does_not_weaken_when_the_networks_vanish(data, real, vision):
     without = Recogniser(Site(Settings(home=real[0].site.settings.home)))
     assert without.identify(read_take(javanese(data, 1, 2, 2), vision))[0].reason is Reason.NETWORKS_MISSING
+
+
+def test_a_take_in_quite_another_voice_is_not_enrolled(data, real):
+    recogniser, vision = real
+    clips = [javanese(data, 5, 1, mood) for mood in (1, 2, 3)]
+    sounds = [*map(samples, clips[:2]), samples(data / "grid" / "s1" / "bbaf2n.mp4")]
+    takes = [take_of(vision, pictures(c), s).observe(recogniser.networks) for c, s in zip(clips, sounds, strict=True)]
+    with pytest.raises(KioskError, match="c: the voice is not the one in"):
+        recogniser.enrol("Two", list(zip("abc", takes, strict=True)), True)
 
 
 def test_takes_of_two_people_are_not_enrolled_as_one(data, real):

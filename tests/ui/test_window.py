@@ -1,6 +1,7 @@
 import gc
 import json
 import socket
+import threading
 from dataclasses import replace
 from itertools import cycle
 
@@ -164,6 +165,21 @@ def test_a_grant_that_cannot_be_logged_is_not_given(site, open_window, press, mo
     window = open_window(site, playing([persona("ada", 6)]))
     press(window.door.start)
     assert window.door.headline.text() == "The door stays shut"
+
+
+def test_turning_to_the_pin_while_a_take_is_scored_drops_its_answer(qtbot, site, open_window, monkeypatch):
+    window = open_window(site, playing([persona("ada", 6)]))
+    qtbot.waitUntil(window.door.start.isEnabled, timeout=PATIENCE_MS)
+    recogniser, scoring, go_on, idle = window.backend.terminal.recogniser, threading.Event(), threading.Event(), []
+    identify = recogniser.identify
+    monkeypatch.setattr(recogniser, "identify", lambda take: (scoring.set(), go_on.wait(), identify(take))[-1])
+    window.door.start.click()
+    qtbot.waitUntil(scoring.is_set, timeout=PATIENCE_MS)
+    window.door.use_pin.click()
+    go_on.set()
+    window.backend.complete(lambda _: None, idle.append, idle.append)
+    qtbot.waitUntil(lambda: bool(idle), timeout=PATIENCE_MS)
+    assert (window.door.headline.text(), site.log.latest(1)) == ("Use your PIN", [])
 
 
 def test_cancelling_an_enrolment_stores_nothing(qtbot, home, open_window, press):
