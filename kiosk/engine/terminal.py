@@ -18,7 +18,7 @@ from kiosk.engine.listening import Gauges, InterruptedTakeError, listen
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.site import Site
 from kiosk.engine.station import Station
-from kiosk.engine.traces import trace_of
+from kiosk.engine.traces import face_quality, trace_of
 from kiosk.experts.catalogue import time_varying
 from kiosk.features.take import Take
 from kiosk.features.vision import Vision
@@ -39,6 +39,12 @@ class Terminal:
         self.gauges: Gauges | None = None  # of the take in progress
         self._weigher = time_varying(self.recogniser.panel.background)
         self.station = Station(devices, Vision(self.recogniser.networks))
+
+    @property
+    def face_in_view(self) -> float:
+        """The quality of the best face, 0 to 1, by which a person can place themselves before a take."""
+        picture = None if self.station.camera_problem else self.station.picture
+        return max(map(face_quality, picture[1].faces), default=0.0) if picture else 0.0
 
     def attempt(self, cancel: threading.Event, trial: bool = False) -> Attempt:
         """Listen, decide and log. Nobody is told of a decision that could not be logged."""

@@ -49,6 +49,10 @@ def read_manifest(path: Path) -> list[Clip]:
             raise KioskError(f"{where}: {row['path']} is on line {first} too, with other labels")
     if not clips:
         raise KioskError(f"{path}: it lists no clip of a live person")
+    dated = {clip.person for _, clip in clips.values() if clip.session}
+    for line, clip in clips.values():
+        if clip.person in dated and not clip.session:  # it might be from the sitting that it is tested against
+            raise KioskError(f"{path}, line {line}: the session is empty, though this person's other clips have one")
     return [clip for _, clip in clips.values()]
 
 
@@ -82,4 +86,4 @@ def _named(where: str, header: list[str], row: list[str]) -> dict[str, str]:
 
 
 def _label(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").casefold().split())

@@ -25,6 +25,7 @@ body { max-width: 1160px; margin: 2em auto; padding: 0 1em }
 h2 { margin: 2em 0 0.2em; font-size: 1.25em }
 p { color: #4d5668; margin: 0.3em 0 0.8em; max-width: 60em }
 div { overflow-x: auto }
+details, svg { margin-top: 0.8em }
 svg { max-width: 100%; height: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 0.2em 0.7em; text-align: left; white-space: nowrap }
@@ -112,14 +113,12 @@ def _reliability(experiment: Experiment) -> Iterator[Table | str]:
     studies = {
         str(condition): study_reliability(trials, calibration) for condition, trials in experiment.trials.items()
     }
-    studies["all"] = pooled = study_reliability(
-        [t for trials in experiment.trials.values() for t in trials], calibration
-    )
+    pooled = study_reliability([t for trials in experiment.trials.values() for t in trials], calibration)
     note = "Over all conditions. A good measure is lower for false decisions than for true ones."
     yield _section("Reliability of true and false decisions", note, figures.reliability_histograms(pooled))
     shares: list[Sequence[Cell]] = [
         [name, pairs, *(round(study.wins(measure) / pairs, 3) for measure in (study.reliability, study.confidence))]
-        for name, study in studies.items()
+        for name, study in ({"all": pooled} | studies).items()
         if (pairs := int(study.pairs.sum()))
     ]
     note = (
@@ -147,7 +146,10 @@ def _table(table: Table) -> str:
         texts = ["" if cell is None else escape(str(cell)) for cell in cells]
         return "<tr>" + "".join(f"{start}{text}</{tag}>" for start, text in zip(opened, texts, strict=True)) + "</tr>"
 
-    content = f"<div><table>{row('th', table.header)}{''.join(row('td', cells) for cells in table.rows)}</table></div>"
+    def grid(rows: Sequence[Sequence[Cell]]) -> str:
+        return f"<div><table>{row('th', table.header)}{''.join(row('td', cells) for cells in rows)}</table></div>"
+
+    content = grid(table.rows)
     if len(table.rows) > _FOLDED_ABOVE:
-        content = f"<details><summary>{len(table.rows)} rows</summary>{content}</details>"
+        content = f"{grid(table.rows[:8])}<details><summary>All {len(table.rows)} rows</summary>{content}</details>"
     return _section(table.title, f"{table.note} Also in {table.name}.csv.", content)

@@ -3,9 +3,11 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from scipy.special import logit
 
 from kiosk.domain.rule import NAMED_RULES
 from kiosk.evaluation.closed_set import closed_set
@@ -96,6 +98,7 @@ def erzin_tables(results: Sequence[Result]) -> list[Table]:
     conditions = list(dict.fromkeys(result.condition for result in results))
     measured = {(result.system, result.condition): result.measurement.paper_eer for result in results}
     published_at = {Condition(snr_db=snr_db): index for index, snr_db in enumerate(ERZIN_SNRS_DB)}
+    conditions = [condition for condition in conditions if condition in published_at] or conditions
     note = (
         "EER in per cent by the paper's equation 22, which divides false accepts by all trials and so reads lower "
         "than the rates elsewhere on this page. The published figures are from another corpus, of 50 people."
@@ -107,7 +110,7 @@ def erzin_tables(results: Sequence[Result]) -> list[Table]:
             if (system, conditions[0]) in measured:
                 rows.append(
                     [
-                        NAMED_RULES.get(system, system),
+                        f"{system}: {NAMED_RULES[system]}" if system in NAMED_RULES else system,
                         "measured",
                         *_percents(*(measured[system, c] for c in conditions)),
                     ]
@@ -125,23 +128,14 @@ def chaudhari_tables(experiment: Experiment) -> list[Table]:
     tau = calibration.tuning.threshold
     first: list[Sequence[Cell]] = []
     second: list[Sequence[Cell]] = []
-    for stream, (error, *after) in CHAUDHARI.items():
+    for condition, (stream, (error, *after)) in product(experiment.trials, CHAUDHARI.items()):
         members = calibration.members[stream]
-        with np.errstate(divide="ignore"):
-            bar = members.mean + members.spread * (np.log(tau) - np.log1p(-tau) - 1)  # eq. 5 of Erzin et al., inverted
-        for condition in experiment.trials:
-            if found := closed_set(experiment.scored, condition, stream, bar):
-                label: list[Cell] = [stream, str(condition), found.trials]
-                first.append(
-                    [
-                        *label,
-                        *_percents(found.identification_error),
-                        error,
-                        found.claims,
-                        *_percents(found.verification_eer),
-                    ]
-                )
-                second.append([*label, *_percents(found.correct, found.inconclusive, found.wrong), *after])
+        bar = members.mean + members.spread * (logit(tau) - 1)  # eq. 5 of Erzin et al., inverted
+        if found := closed_set(experiment.scored, condition, stream, bar):
+            label: list[Cell] = [stream, str(condition), found.trials]
+            wrong, eer = _percents(found.identification_error, found.verification_eer)
+            first.append([*label, wrong, error, found.claims, eer])
+            second.append([*label, *_percents(found.correct, found.inconclusive, found.wrong), *after])
     lead = ["system", "condition", "trials"]
     outcomes = ["correct", "inconclusive", "error"]
     note = (

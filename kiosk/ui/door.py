@@ -16,6 +16,8 @@ from kiosk.ui.cascade import CascadeTable, who
 from kiosk.ui.meters import LivePanel
 from kiosk.ui.pin_pad import PinPad
 
+_INVITATION = "Press Start, look at the camera and say your phrase."
+_WITHOUT_DEVICES = "Use your PIN: the camera or the microphone is not working."
 _RESULT_MS = 6000
 _PIN_PAD_MS = 30_000
 _log = logging.getLogger(__name__)
@@ -36,7 +38,7 @@ class DoorPage(QWidget):
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
-        self._busy = False
+        self._busy = self._resting = False
         self.live = LivePanel(backend)
         self.headline, self.hint = theme.label(role="headline"), theme.label(role="muted")
         self.cascade, self.pin_pad, self._blank = CascadeTable(brief=True), PinPad(), QWidget()
@@ -56,7 +58,6 @@ class DoorPage(QWidget):
             field.textEdited.connect(lambda: self._timeout.start(_PIN_PAD_MS))
         backend.tick.connect(self._enable)
         self._rest()
-        self._enable()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.start.setFocus()
@@ -67,6 +68,8 @@ class DoorPage(QWidget):
 
     def _enable(self) -> None:
         usable = self._backend.ready and not self._busy
+        if self._resting:
+            self.hint.setText(_WITHOUT_DEVICES if self._backend.problems else _INVITATION)
         if usable != self.start.isEnabled():
             self.start.setEnabled(usable)
             if usable and self.isVisible() and self._middle.currentWidget() is not self.pin_pad:
@@ -74,7 +77,7 @@ class DoorPage(QWidget):
 
     def _say(self, headline: str, hint: str, middle: QWidget, colour: str = theme.TEXT, busy: bool = False) -> None:
         self._timeout.stop()
-        self._busy = busy
+        self._busy, self._resting = busy, False
         self.headline.setText(headline)
         theme.tint(self.headline, colour)
         self.hint.setText(hint)
@@ -84,7 +87,9 @@ class DoorPage(QWidget):
 
     def _rest(self) -> None:
         self.live.clear()
-        self._say("Hello", "Press Start, look at the camera and say your phrase.", self._blank)
+        self._say("Hello", "", self._blank)
+        self._resting = True
+        self._enable()
 
     def _attempt(self) -> None:
         self.live.clear()

@@ -108,7 +108,7 @@ class LivePanel(QWidget):
             return
         gauges, station = terminal.gauges, terminal.station
         self.level.glide_to(0 if station.microphone_problem else 1 - station.level_dbfs / _QUIETEST_DBFS)
-        self.face.glide_to(gauges.face if gauges else 0)
+        self.face.glide_to(gauges.face if gauges else terminal.face_in_view)
         self.voice.glide_to(gauges.voice if gauges else 0)
         self.lips.glide_to(gauges.lips if gauges else 0)
         if gauges and gauges.weights:

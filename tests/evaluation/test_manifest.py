@@ -36,6 +36,7 @@ def test_prints_are_not_taken_for_live_people(tmp_path):
         ("", "no header row"),
         ("file,name\na,b", "no header row with the columns path and person"),
         ("path,person\n", "no clip"),
+        ("path,person,session\n1.mp4,a,1\n2.mp4,a,", "line 3: the session is empty"),
         ("path,person\n1\0.mp4,a", "line 2: the path holds a NUL"),
         ("path,person\n1.mp4,", "line 2: the person is empty"),
         ("path,person\n1.mp4,Lovelace, Ada", "line 2: more cells"),

@@ -149,6 +149,7 @@ def test_with_dead_devices_the_pin_still_opens_and_no_demo_is_offered(qtbot, sit
     door = window.door
     qtbot.waitUntil(window.banner.isVisible, timeout=PATIENCE_MS)
     assert not door.start.isEnabled()
+    qtbot.waitUntil(lambda: door.hint.text().startswith("Use your PIN"))
     assert not window.play_demo.isVisible()
     for pin, answer in (("0", "✕ Not accepted"), (ada_pin, "✓ Welcome, Ada")):
         press(door.use_pin)
