@@ -10,7 +10,7 @@ import numpy as np
 from av.container import InputContainer
 
 from kiosk.capture.conversion import Pacer, Resampler, working_size
-from kiosk.domain.errors import RecordingError
+from kiosk.domain.errors import RecordingError, file_problem
 from kiosk.domain.signals import SAMPLE_RATE, VIDEO_FPS, Frame, Sound
 
 LONGEST_S = 120
@@ -90,7 +90,7 @@ class Recording:
         except (av.FFmpegError, ValueError) as error:
             raise self._refusal("not a recording that can be decoded, or a damaged one") from error
         except OSError as error:
-            raise self._refusal(str(error.strerror).lower()) from error
+            raise RecordingError(file_problem(error, self.path)) from error
 
     def _check_length(self, length_s: float) -> None:
         if length_s > LONGEST_S:

@@ -8,7 +8,7 @@ import typer
 
 from kiosk.cli import people, recognition, research
 from kiosk.cli.output import BAD_INPUT, complain
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import KioskError, file_problem
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(recognition.enroll)
@@ -40,5 +40,5 @@ def main() -> None:
         complain(error)
         sys.exit(BAD_INPUT)
     except OSError as error:
-        complain(f"{error.filename}: {str(error.strerror).lower()}" if error.filename else error)
+        complain(file_problem(error))
         sys.exit(BAD_INPUT)

@@ -61,7 +61,7 @@ class Study:
         for rule in rules:
             if silent := parse_rule(rule).experts - experiment.answering:
                 complain(f"{rule} is left out: {min(silent)} has nothing to work on here")
-        if "calibration" in experiment.normalisation:
+        if not all(experiment.rehearsed):
             complain(f"too few enrolment clips, so Erzin's experts are normalised on {experiment.normalisation}")
         results = measure_systems(experiment, rules)
         typer.echo(json.dumps([result.row for result in results], indent=1) if as_json else _as_text(results))

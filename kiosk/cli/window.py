@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
+from PySide6.QtWidgets import QApplication
 
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Settings, load_settings
@@ -28,11 +29,17 @@ def open_window(demo: bool, camera: str | None, microphone: str | None) -> None:
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, lambda *_: app.exit())
     settings = load_settings(camera=camera, microphone=microphone)
-    with tempfile.TemporaryDirectory(prefix="kiosk-demo-") as throwaway:
-        window = demo_window(settings, Path(throwaway))[0] if demo else _site_window(settings)
-        window.show()
-        app.exec()
-        window.close()
+    if demo:
+        with tempfile.TemporaryDirectory(prefix="kiosk-demo-") as throwaway:
+            _run(app, demo_window(settings, Path(throwaway))[0])
+    else:
+        _run(app, _site_window(settings))
+
+
+def _run(app: QApplication, window: Window) -> None:
+    window.show()
+    app.exec()
+    window.close()
 
 
 def _site_window(settings: Settings) -> Window:

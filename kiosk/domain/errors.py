@@ -15,3 +15,9 @@ class RecordingError(KioskError):
 
 class DeviceError(KioskError):
     """A camera or microphone that is missing, busy or has gone silent."""
+
+
+def file_problem(error: OSError, path: object = None) -> str:
+    """The file and the cause; `path` stands in where the system names no file."""
+    name = error.filename or path
+    return f"{name}: {str(error.strerror).lower()}" if name else str(error)

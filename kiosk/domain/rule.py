@@ -4,7 +4,7 @@ import re
 from collections import deque
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cache
+from functools import cache, cached_property
 
 from kiosk.domain.errors import KioskError
 from kiosk.domain.scores import EXPERTS
@@ -61,7 +61,7 @@ class Rule:
     operator: Operator | None = None
     parts: tuple["Rule", ...] = ()
 
-    @property
+    @cached_property
     def experts(self) -> frozenset[str]:
         return frozenset().union(*(part.experts for part in self.parts)) or frozenset([self.name])
 

@@ -11,7 +11,7 @@ from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Observation
 from kiosk.domain.wording import EXPLANATIONS
 from kiosk.engine.screening import poor
-from kiosk.models.networks import unit
+from kiosk.models.networks import mean_direction
 
 FEWEST_TAKES = 3
 MOST_TAKES = 30
@@ -53,4 +53,4 @@ def check_pair(earlier: tuple[str, Observation], later: tuple[str, Observation])
 
 def _differ(a: Array, b: Array, same_above: float) -> bool:
     """A template of two people would let both in. Only the networks can tell from single takes."""
-    return bool(len(a) and len(b) and unit(a.mean(axis=0)) @ unit(b.mean(axis=0)) < same_above)
+    return bool(len(a) and len(b) and mean_direction(a) @ mean_direction(b) < same_above)

@@ -4,7 +4,7 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 from kiosk.domain.arrays import to_bytes
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import KioskError, file_problem
 from kiosk.experts.background import BACKGROUND_FILE, Background
 from kiosk.fusion.calibration import CALIBRATION_FILE, Calibration
 
@@ -13,7 +13,7 @@ def load_fitted(folder: Path) -> tuple[Background, Calibration]:
     try:
         background, calibration = Background.load(folder), Calibration.load(folder)
     except OSError as error:
-        raise KioskError(f"{error.filename}: {str(error.strerror).lower()}") from error
+        raise KioskError(file_problem(error, folder)) from error
     except (ValueError, KeyError, EOFError, BadZipFile) as error:
         raise KioskError(f"{folder}: the background models or their calibration are damaged") from error
     if calibration.background != background.fingerprint:

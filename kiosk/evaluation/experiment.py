@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,16 +52,21 @@ class Experiment:
     scored: Sequence[ScoredRound]
     trials: Mapping[Condition, Sequence[Trial]]
 
+    @cached_property
+    def rehearsed(self) -> list[bool]:
+        """For each trial, whether Erzin's experts were normalised on its gallery's enrolment clips."""
+        wanted = self.answering & ERZIN["II"].keys()
+        return [wanted <= trial.members.keys() for trials in self.trials.values() for trial in trials]
+
     @property
     def normalisation(self) -> str:
         """Where the μ and σ of Erzin's experts came from."""
-        wanted = self.answering & ERZIN["II"].keys()
-        rehearsed = [wanted <= trial.members.keys() for trials in self.trials.values() for trial in trials]
-        if all(rehearsed):
+        if all(self.rehearsed):
             return "enrolment clips, in each condition"
-        return "the site's calibration" + (", in the folds with too few enrolment clips" if any(rehearsed) else "")
+        partly = ", in the folds with too few enrolment clips" if any(self.rehearsed) else ""
+        return f"the site's calibration{partly}"
 
-    @property
+    @cached_property
     def answering(self) -> set[str]:
         return {name for trials in self.trials.values() for trial in trials for name in trial.scores.gallery}
 
@@ -119,9 +125,10 @@ def measure_systems(experiment: Experiment, extra_rules: Sequence[str] = ()) -> 
     """A system applies if each of its experts has something to work on."""
     answering = experiment.answering
     systems = [rule for rule in dict.fromkeys([*_RULES, *extra_rules]) if parse_rule(rule).experts <= answering]
-    systems += [EQUAL_SUM] * (set(NETWORK_EXPERTS) <= answering) + [DOOR] * (
-        VERIFIER in answering and DOOR not in systems
-    )
+    if set(NETWORK_EXPERTS) <= answering:
+        systems.append(EQUAL_SUM)
+    if VERIFIER in answering and DOOR not in systems:
+        systems.append(DOOR)
     jobs = [
         (systems, condition, trials, experiment.policy, experiment.seed)
         for condition, trials in experiment.trials.items()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kiosk.domain.errors import KioskError
-from kiosk.domain.scores import EXPERTS, NETWORK_EXPERTS
+from kiosk.domain.scores import EXPERTS
 from kiosk.evaluation.background_fitting import fit_background
 from kiosk.evaluation.calibration_fitting import compare, fit_calibration
 from kiosk.evaluation.observations import Corpus
@@ -24,7 +24,7 @@ def refit(
         raise KioskError("too little speech, and too few faces, to fit any background model")
     background = replace(background, **parts)
     if "voice" in parts:  # the door's bars for the old voice models say nothing of the new
-        kept = tuple(witness for witness in calibration.voice if set(witness.weights) <= set(NETWORK_EXPERTS))
+        kept = tuple(witness for witness in calibration.voice if witness.is_network)
         calibration = calibration.model_copy(update={"voice": kept})
     panel = Panel(background, EXPERTS)
     return background, fit_calibration(

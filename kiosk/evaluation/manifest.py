@@ -9,7 +9,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import KioskError, file_problem
 
 LARGEST_BYTES = 50_000_000
 _COLUMNS = ("path", "person", "phrase", "session", "kind", "split")
@@ -71,7 +71,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                             yield reader.line_num, _named(f"{path}, line {reader.line_num}", header, row)
                     return
     except OSError as error:
-        raise KioskError(f"{path}: {str(error.strerror).lower()}") from error
+        raise KioskError(file_problem(error, path)) from error
     except csv.Error as error:
         raise KioskError(f"{path}: not a CSV file ({error})") from error
     raise KioskError(f"{path}: no header row with the columns path and person")

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from kiosk.domain.rule import Rule
-from kiosk.domain.scores import NETWORK_EXPERTS, Scores
+from kiosk.domain.scores import Scores
 from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Quality
 from kiosk.engine.judgement import judge
@@ -138,9 +138,7 @@ def door_answers(trials: Sequence[Trial], policy: Policy) -> Answers:
 
 def equal_sum_answers(trials: Sequence[Trial], policy: Policy) -> Answers:
     """The usual way: the two networks' scores, z-normalised and added."""
-    witnesses = [
-        w for w in (*policy.calibration.face, *policy.calibration.voice) if set(w.weights) <= set(NETWORK_EXPERTS)
-    ]
+    witnesses = [w for w in (*policy.calibration.face, *policy.calibration.voice) if w.is_network]
     best, candidates, bars = np.full((len(trials), 1), -np.inf), np.full((len(trials), 1), -1), np.zeros(len(trials))
     for row, trial in enumerate(trials):
         size = len(trial.gallery)

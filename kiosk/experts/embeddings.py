@@ -8,7 +8,7 @@ import numpy as np
 from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Utterance
 from kiosk.experts.protocol import Need, Template, stacked
-from kiosk.models.networks import unit
+from kiosk.models.networks import mean_direction, unit
 from kiosk.models.subspace import Subspace
 
 
@@ -19,7 +19,7 @@ class EmbeddingExpert:
     needs: tuple[Need, ...]
 
     def enrol(self, takes: Sequence[Utterance]) -> Template:
-        return {"direction": unit(np.mean([self._direction(take) for take in takes], axis=0))}
+        return {"direction": mean_direction(np.stack([self._direction(take) for take in takes]))}
 
     def sample(self, rng: np.random.Generator) -> Template:
         return {"direction": unit(self.space.sample(rng)[0])}
@@ -28,4 +28,4 @@ class EmbeddingExpert:
         return np.asarray(stacked(templates, "direction") @ self._direction(utterance))
 
     def _direction(self, utterance: Utterance) -> Array:
-        return unit(self.embeddings(utterance).mean(axis=0))
+        return mean_direction(self.embeddings(utterance))

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from kiosk.domain.scores import NETWORK_EXPERTS
+
 CALIBRATION_FILE = "calibration.json"
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -37,6 +39,10 @@ class Witness(_Fitted):
     offset: float
     impostors: Normal  # matched to their upper tail
     bar: float  # under it, the modality does not support the person
+
+    @property
+    def is_network(self) -> bool:
+        return self.weights.keys() <= set(NETWORK_EXPERTS)
 
 
 class Calibration(_Fitted):

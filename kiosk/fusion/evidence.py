@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -25,7 +26,7 @@ class Testimony:
     def hear(cls, witnesses: Sequence[Witness], scores: Scores, size: int) -> "Testimony":
         return cls(witnesses, np.stack([ratios(witness, scores, size) for witness in witnesses]))
 
-    @property
+    @cached_property
     def strongest(self) -> Array:
         """(N,), with 0 where no witness can speak."""
         known = self.ratios > UNKNOWN

@@ -7,8 +7,8 @@ import numpy as np
 
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason, Vote
 from kiosk.domain.rule import Rule
-from kiosk.domain.scores import NETWORK_EXPERTS, UNKNOWN, Scores
-from kiosk.fusion.calibration import Calibration, Normal, Tuning, Witness
+from kiosk.domain.scores import UNKNOWN, Scores
+from kiosk.fusion.calibration import Calibration, Normal, Tuning
 from kiosk.fusion.evidence import Testimony, threshold
 from kiosk.fusion.opinion import Opinion, sigmoid
 from kiosk.fusion.rules import Lineup, line_up, verdict
@@ -92,13 +92,9 @@ def decide(scores: Scores, numbers: Sequence[int], policy: Policy, claim: int | 
         return replace(decision, reason=Reason.FACE_DISAGREES)
     if not voice.supports(person):
         return replace(decision, reason=Reason.VOICE_DISAGREES)
-    if evidence[person] < bar or not (_is_network(by_voice) or _verified(scores, person, calibration)):
+    if evidence[person] < bar or not ((by_voice and by_voice.is_network) or _verified(scores, person, calibration)):
         return decision
     return replace(decision, outcome=Outcome.GRANTED, reason=Reason.MATCH)
-
-
-def _is_network(witness: Witness | None) -> bool:
-    return witness is not None and not witness.weights.keys().isdisjoint(NETWORK_EXPERTS)
 
 
 def _verified(scores: Scores, person: int, calibration: Calibration) -> bool:

@@ -83,6 +83,11 @@ def unit(vectors: Array) -> Array:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
+def mean_direction(embeddings: Array) -> Array:
+    """(K, D) embeddings to the one unit vector that stands for them."""
+    return unit(embeddings.mean(axis=0))
+
+
 def _kaldi_filter_banks(samples: Array) -> Array:
     options = knf.FbankOptions()
     options.frame_opts.dither = 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, NullPool, create_engine, event, insert, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import KioskError, file_problem
 from kiosk.store import tables
 from kiosk.store.files import private_folder
 from kiosk.store.vault import SealError, Vault
@@ -33,7 +33,7 @@ class Database:
                 self._migrate(connection)
                 self.vault = _unlock(connection, home / KEY_FILE)
         except OSError as error:
-            raise KioskError(f"{error.filename or home}: {str(error.strerror).lower()}") from error
+            raise KioskError(file_problem(error, home)) from error
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
