@@ -16,6 +16,7 @@ import numpy as np
 import soxr
 from scipy.ndimage import gaussian_filter1d
 
+from kiosk.demo.acting import DIGIT_FRAMES
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.signals import SAMPLE_RATE, VIDEO_FPS, Array
 
@@ -63,8 +64,11 @@ def speak(voice: str, words: str, pitch: int, speed: int) -> Array:
 
 def mouth_shapes(samples: Array) -> tuple[Array, Array]:
     """For each frame, how open and how spread the lips are: the energy near the first and second formants."""
-    hop = SAMPLE_RATE // VIDEO_FPS
-    power = np.abs(np.fft.rfft(samples[: len(samples) // hop * hop].reshape(-1, hop))) ** 2
+    hop, starts = (
+        SAMPLE_RATE // VIDEO_FPS,
+        np.arange(len(samples) * VIDEO_FPS // SAMPLE_RATE) * SAMPLE_RATE // VIDEO_FPS,
+    )
+    power = np.abs(np.fft.rfft(samples[starts[:, None] + np.arange(hop)])) ** 2
     hertz = np.fft.rfftfreq(hop, 1 / SAMPLE_RATE)
     bands = (power[:, (hertz > low) & (hertz < high)].sum(axis=1) ** 0.4 for low, high in ((450, 1100), (1700, 3200)))
     opening, spread = (gaussian_filter1d(band / band.max(), 0.4) for band in bands)
@@ -140,16 +144,29 @@ def write(path: Path, samples: Array, frames: list[Array]) -> None:
         container.mux([*sound.encode(block), *sound.encode()])
 
 
-def film(persona: Persona, path: Path, rng: np.random.Generator) -> None:
-    speech = speak(persona.voice, persona.words, persona.pitch + int(rng.integers(-4, 5)), int(rng.integers(140, 160)))
-    samples = np.pad(speech * rng.uniform(0.4, 0.6), (SAMPLE_RATE // 5, 0))
-    phases = rng.uniform(0, 2 * np.pi, 3)
+def film(persona: Persona, path: Path, samples: Array, rng: np.random.Generator, period: int | None = None) -> None:
+    """The head is at rest at both ends, and every `period` frames, so that clips and digits can be joined."""
+    shapes = list(zip(*mouth_shapes(samples), strict=True))
+    phases, period = rng.uniform(0, 2 * np.pi, 3), period or len(shapes)
     frames = []
-    for index, shape in enumerate(zip(*mouth_shapes(samples), strict=True)):
-        roll, right, down = np.sin(phases + index / VIDEO_FPS * np.array([1.3, 0.9, 1.7])) * (2.5, 7, 3)
+    for index, shape in enumerate(shapes):
+        reach = np.sin(np.pi * index / period) ** 2 * min(period / 30, 1)
+        roll, right, down = reach * np.sin(phases + index / VIDEO_FPS * np.array([1.3, 0.9, 1.7])) * (2.5, 7, 3)
         sway = cv2.getRotationMatrix2D((WIDTH / 2, 330), roll, 1) + np.array([[0, 0, right], [0, 0, down]])
         frames.append(cv2.warpAffine(draw(persona, *shape), sway, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REPLICATE))
     write(path, samples + rng.normal(0, 3e-4, len(samples)), frames)
+
+
+def say(persona: Persona, words: str, rng: np.random.Generator) -> Array:
+    speech = speak(persona.voice, words, persona.pitch + int(rng.integers(-4, 5)), int(rng.integers(140, 160)))
+    return np.asarray(speech * rng.uniform(0.4, 0.6))
+
+
+def count(persona: Persona, rng: np.random.Generator) -> Array:
+    """The digits 0 to 9, each in its own stretch of `DIGIT_FRAMES`."""
+    slot = DIGIT_FRAMES * SAMPLE_RATE // VIDEO_FPS
+    words = [np.pad(say(persona, digit, rng), (SAMPLE_RATE // 10, slot))[:slot] for digit in "0123456789"]
+    return np.concatenate(words)
 
 
 def babble(rng: np.random.Generator) -> Array:
@@ -166,7 +183,10 @@ def main() -> None:
     rng = np.random.default_rng(0)
     for persona in PERSONAS:
         for number in range(1, persona.clips + 1):
-            film(persona, folder / f"{persona.name}-{number}.mp4", rng)
+            phrase = np.pad(say(persona, persona.words, rng), (SAMPLE_RATE // 5, 0))
+            film(persona, folder / f"{persona.name}-{number}.mp4", phrase, rng)
+        for number in range(1, min(persona.clips, 4) + 1):
+            film(persona, folder / f"{persona.name}-digits-{number}.mp4", count(persona, rng), rng, DIGIT_FRAMES)
     write(folder / "babble.m4a", babble(rng), [])
     cv2.imwrite(
         str(ASSETS / "drawn-face.png"),

@@ -1,7 +1,11 @@
 import os
 import shutil
 import subprocess
+import threading
 import time
+from contextlib import suppress
+from dataclasses import astuple
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -9,13 +13,17 @@ from hypothesis import settings
 
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.settings import Settings
+from kiosk.engine.enrolment import Takes
 from kiosk.engine.fitted import load_fitted
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.recordings import read_take
+from kiosk.engine.recordings import take_of as film_take
 from kiosk.engine.site import Site
+from kiosk.features.summary import observe
 from kiosk.features.vision import Vision
+from kiosk.models.network_files import SOURCES, find_networks
 from kiosk.ui.theme import application
-from tests.media import persona
+from tests.media import PROMPTS, persona, readings
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -71,13 +79,19 @@ def vision():
 
 @pytest.fixture(scope="session")
 def ada_takes(vision):
-    return [(f"take {n}", read_take(persona("ada", n), vision).observe(None)) for n in (1, 2, 3)]
+    return [(f"take {n}", observe(read_take(persona("ada", n), vision), None)) for n in (1, 2, 3)]
 
 
 @pytest.fixture(scope="session")
-def _ada_home(tmp_path_factory, ada_takes):
+def ada_readings(vision):
+    takes = (film_take(film, vision, with_digits=True) for _, film in readings("ada"))
+    return [(digits, (digits, observe(take, None))) for digits, take in zip(PROMPTS, takes, strict=True)]
+
+
+@pytest.fixture(scope="session")
+def _ada_home(tmp_path_factory, ada_takes, ada_readings):
     folder = tmp_path_factory.mktemp("ada") / "home"
-    return folder, Recogniser(Site(Settings(home=folder))).enrol("Ada", ada_takes, same_phrase=True)[1]
+    return folder, Recogniser(Site(Settings(home=folder))).enrol("Ada", Takes(ada_takes, True, ada_readings))[1]
 
 
 @pytest.fixture
@@ -87,7 +101,7 @@ def ada_pin(_ada_home):
 
 @pytest.fixture
 def site(_ada_home, home):
-    """A site where the demo's Ada is member 1, enrolled without the networks."""
+    """A site where the demo's Ada is member 1, enrolled with digits and without the networks."""
     shutil.copytree(_ada_home[0], home)
     return Site(Settings(home=home))
 
@@ -135,3 +149,30 @@ def pulse(tmp_path_factory, monkeypatch):
     server = Pulse(folder)
     yield server
     server.stop()
+
+
+@pytest.fixture
+def mirror(models):
+    """The networks on a loopback server, under their published names. `spoil` changes what it sends."""
+    found = find_networks(models)
+    files = dict(zip((source.name for source in SOURCES), astuple(found), strict=True))
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.asked.append(self.path)
+            data = files[self.path.rpartition("/")[2]].read_bytes()
+            sent = server.spoil(data) if server.spoil else data
+            self.send_response(404 if sent is None else 200)
+            self.end_headers()
+            with suppress(ConnectionError):
+                self.wfile.write(sent or b"")
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.url, server.asked, server.spoil = f"http://127.0.0.1:{server.server_port}/networks/", [], None
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()

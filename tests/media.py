@@ -4,16 +4,37 @@ import av
 import cv2
 import numpy as np
 
+from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
+from kiosk.demo.stage import Persona
 from kiosk.domain.assets import ASSETS
+from kiosk.domain.challenge import Question
 from kiosk.domain.signals import Frame, Sound
 from kiosk.features.take import Take
 
 BABBLE = ASSETS / "demo" / "babble.m4a"
+PROMPTS = ("37194", "60258", "81530", "94726", "05862", "49317")
 
 
 def persona(name, number):
     return ASSETS / "demo" / f"{name}-{number}.mp4"
+
+
+def readings(name):
+    persona = Persona(name)
+    return [(digits, persona.enrolling(Question(digits, phrase=False))) for digits in PROMPTS]
+
+
+def answer(name, digits, phrase=True):
+    """Pictures and sound."""
+    film = Persona(name).at_door(Question(digits, phrase))
+    return [frame.image for frame in film.frames()], film.whole_sound().samples
+
+
+def actor(name):
+    """Devices at which this persona answers whatever is asked."""
+    act = Persona(name).at_door
+    return Player(act(Question("", phrase=True)), act)
 
 
 def javanese(data, person, sentence, mood):
@@ -38,8 +59,8 @@ def waved(image, count):
     return [np.uint8((photo + rng.normal(0, 3, photo.shape)).clip(0, 255)) for photo in moved]
 
 
-def take_of(vision, images, sound):
-    take = Take()
+def take_of(vision, images, sound, with_digits=False):
+    take = Take(with_digits)
     vision.forget()
     for index, image in enumerate(images):
         take.add_sight(vision.see(Frame(index / 15, np.ascontiguousarray(image))))

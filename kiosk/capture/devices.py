@@ -6,17 +6,19 @@ from pathlib import Path
 from kiosk.capture.camera import Camera
 from kiosk.capture.microphone import Microphone
 from kiosk.capture.player import Player
+from kiosk.capture.recording import Recording
 from kiosk.capture.source import Devices
+from kiosk.domain.challenge import Question
 
 
 def choose_devices(camera: str, microphone: str | None) -> Devices:
     """Either may name a recording, which then plays for every take."""
     # Path.is_file raises on a stream's address that is too long for a file name.
-    players = {name: Player(Path(name)) for name in {camera, microphone} if name and os.path.isfile(name)}  # noqa: PTH113
+    players = {name: Player(Recording(Path(name))) for name in {camera, microphone} if name and os.path.isfile(name)}  # noqa: PTH113
 
-    def cue() -> None:
+    def cue(question: Question) -> None:
         for player in players.values():
-            player.cue()
+            player.cue(question)
 
     return Devices(
         players[camera].frames if camera in players else Camera(camera).frames,

@@ -4,12 +4,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from kiosk.capture.recording import Recording
-from kiosk.capture.source import Devices, Drops
+from kiosk.capture.source import Devices, Drops, Film
+from kiosk.domain.challenge import Question
 from kiosk.domain.errors import RecordingError
 from kiosk.domain.signals import SAMPLE_RATE, VIDEO_FPS, Array, Frame, Sound
 
@@ -19,28 +18,29 @@ _BLOCK = SAMPLE_RATE // 50
 
 @dataclass(frozen=True)
 class _Cue:
-    recording: Recording
+    recording: Film
     start_s: float
 
 
 class Player:
-    """Each take plays `next_clip()` from its start. Between takes the picture holds, over the sound of `room`."""
+    """Each take plays the next clip from its start. Between takes the picture holds, over the sound of `room`."""
 
-    def __init__(self, first: Path, next_clip: Callable[[], Path] | None = None) -> None:
+    def __init__(self, first: Film, next_clip: Callable[[Question], Film] | None = None) -> None:
         self.room: Array = np.zeros(1, np.float32)  # looped under everything
-        self._next_clip = next_clip or (lambda: first)
+        self._next_clip = next_clip or (lambda _: first)
         self.hold(first)
 
     @property
     def devices(self) -> Devices:
         return Devices(self.frames, self.sounds, self.cue)
 
-    def hold(self, clip: Path) -> None:
+    def hold(self, clip: Film) -> None:
         """Show a clip's first picture, as of someone who has stepped up and not yet begun."""
-        self._cue = _Cue(Recording(clip), np.inf)
+        self._cue = _Cue(clip, np.inf)
 
-    def cue(self) -> None:
-        self._cue = _Cue(Recording(self._next_clip()), time.monotonic() + _LEAD_IN_S)
+    def cue(self, question: Question) -> None:
+        clip = self._next_clip(question)
+        self._cue = _Cue(clip, time.monotonic() + _LEAD_IN_S)
 
     def frames(self, stop: threading.Event) -> Iterator[Frame]:
         playing = None
@@ -72,7 +72,7 @@ class Player:
             yield Sound(start_s, samples)
 
 
-def _sound_of(recording: Recording) -> Sound:
+def _sound_of(recording: Film) -> Sound:
     sound = recording.whole_sound()
     if sound is None:
         raise RecordingError(f"{recording.path}: it holds no sound")

@@ -4,8 +4,22 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
 
+from kiosk.domain.challenge import Question
 from kiosk.domain.signals import Frame, Sound
+
+
+class Film(Protocol):
+    """A recording, or something that plays like one."""
+
+    @property
+    def path(self) -> Path: ...
+
+    def frames(self) -> Iterator[Frame]: ...
+
+    def whole_sound(self) -> Sound | None: ...
 
 
 class Drops:
@@ -30,4 +44,4 @@ class Devices:
 
     frames: Callable[[threading.Event], Iterator[Frame]]
     sounds: Callable[[threading.Event, Drops], Iterator[Sound]]
-    cue: Callable[[], None] = lambda: None  # called when a take starts; a recording begins to play
+    cue: Callable[[Question], None] = lambda _: None  # called when a take starts; a recording begins to play

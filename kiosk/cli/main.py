@@ -6,14 +6,17 @@ from typing import Annotated
 
 import typer
 
-from kiosk.cli import people, recognition, research
+from kiosk.cli import people, recognition, research, site
 from kiosk.cli.output import BAD_INPUT, complain
 from kiosk.domain.errors import KioskError, file_problem
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(recognition.enroll)
 app.command()(recognition.identify)
+app.command()(site.models)
+app.command()(site.level)
 app.command()(research.evaluate)
+app.command()(research.calibrate)
 app.add_typer(people.app, name="people")
 app.add_typer(research.fit, name="fit")
 

@@ -1,6 +1,11 @@
 """Exit codes, and errors as one line on standard error."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import typer
+
+from kiosk.domain.errors import KioskError, RecordingError
 
 NOT_GRANTED = 1
 BAD_INPUT = 2
@@ -13,3 +18,14 @@ def printable(text: str) -> str:
 
 def complain(error: object) -> None:
     typer.echo(f"kiosk: {printable(str(error))}", err=True)
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """An error inside is about this file, unless it names a recording."""
+    try:
+        yield
+    except RecordingError:
+        raise
+    except KioskError as error:
+        raise KioskError(f"{file}: {error}") from error

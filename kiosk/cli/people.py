@@ -20,18 +20,32 @@ Who = Annotated[str, typer.Argument(metavar="NAME", help="A member number, or a 
 @app.command("list")
 def list_people(as_json: Annotated[bool, typer.Option("--json", help="A JSON list.")] = False) -> None:
     """List everyone, by member number."""
-    people = _site().roster.everyone()
+    from kiosk.models.network_files import installed_names
+
+    site = _site()
+    people = site.roster.everyone()
+    has = installed_names(site.settings.networks_folder), site.settings.asks_digits
     if as_json:
-        typer.echo(
-            json.dumps([asdict(p) | {"enrolled_at": p.enrolled_at.isoformat(timespec="seconds")} for p in people])
-        )
+        rows = [
+            asdict(person)
+            | {
+                "enrolled_at": person.enrolled_at.isoformat(timespec="seconds"),
+                "with_networks": person.with_networks,
+                "enrol_again_for": person.lacks(*has),
+            }
+            for person in people
+        ]
+        typer.echo(json.dumps(rows))
     elif not people:
         typer.echo("Nobody is enrolled.", err=True)
     else:
-        typer.echo("number  enrolled    takes  networks  name")
+        typer.echo("number  enrolled    takes  networks  digits  name")
         for person in people:
-            day, networks = person.enrolled_at.astimezone().date(), "yes" if person.with_networks else "no"
-            typer.echo(f"{person.number:>6}  {day}  {person.takes:>5}  {networks:<8}  {person.name}")
+            networks, digits = ("yes" if there else "no" for there in (person.with_networks, person.with_digits))
+            day = person.enrolled_at.astimezone().date()
+            typer.echo(f"{person.number:>6}  {day}  {person.takes:>5}  {networks:<8}  {digits:<6}  {person.name}")
+        if again := [str(person.number) for person in people if person.lacks(*has)]:
+            typer.echo(f"To enrol again, for the networks or the digits: {', '.join(again)}.", err=True)
 
 
 @app.command()

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from kiosk.cli.output import BAD_INPUT, NOT_GRANTED, complain, printable
+from kiosk.cli.output import BAD_INPUT, NOT_GRANTED, complain, naming, printable
+from kiosk.domain.challenge import Question, parse_digits
 from kiosk.domain.errors import KioskError, RecordingError
 from kiosk.domain.person import CONSENT_TEXT, clean_name
 
@@ -15,36 +16,71 @@ def enroll(
     clips: Annotated[list[Path], typer.Argument(help="Three or more recordings of the person speaking.")],
     consent: Annotated[bool, typer.Option("--consent", help=f"The person has agreed to: {CONSENT_TEXT}")] = False,
     phrase: Annotated[bool, typer.Option("--phrase", help="All the recordings have the same words.")] = False,
+    digits: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CLIP=37194", help="A recording of five digits. Give six, with each digit three times."),
+    ] = None,
+    again: Annotated[
+        bool, typer.Option("--again", help="Replace this member's enrolment; their number and PIN stay.")
+    ] = False,
 ) -> None:
     """Enrol a person from recordings, and print their member number and PIN."""
     if not consent:
         raise KioskError("nobody is enrolled without their consent; once they have given it, add --consent")
-    name = clean_name(name)
+    name = name if again else clean_name(name)
+    readings = [_reading(text) for text in digits or ()]
 
     from kiosk.capture.recording import Recording
     from kiosk.domain.settings import load_settings
-    from kiosk.engine.enrolment import check_count
+    from kiosk.engine.enrolment import Labelled, Takes, check_count, check_digits
     from kiosk.engine.recogniser import Recogniser
     from kiosk.engine.recordings import read_take
     from kiosk.engine.site import Site
     from kiosk.features.vision import Vision
 
     check_count(len(clips))
-    for clip in clips:
+    check_digits([said for said, _ in readings])
+    for clip in (*clips, *(clip for _, clip in readings)):
         Recording(clip).check()
-    recogniser = Recogniser(Site(load_settings()))
+    site = Site(load_settings())
+    member = site.roster.find(name) if again else None
+    recogniser = Recogniser(site)
     vision = Vision(recogniser.networks)
-    takes = [(str(clip), read_take(clip, vision).observe(recogniser.networks)) for clip in clips]
-    person, pin = recogniser.enrol(name, takes, phrase)
-    typer.echo(f"Enrolled {person.name} as member {person.number}, with PIN {pin}.")
+
+    def taken(clip: Path, with_digits: bool = False) -> Labelled:
+        return str(clip), recogniser.observe(read_take(clip, vision, with_digits))
+
+    takes = Takes(list(map(taken, clips)), phrase, [(said, taken(clip, True)) for said, clip in readings])
+    if member:
+        person = recogniser.enrol_again(member, takes)
+        typer.echo(f"Enrolled {person.name} again as member {person.number}; the PIN is unchanged.")
+    else:
+        person, pin = recogniser.enrol(name, takes)
+        typer.echo(f"Enrolled {person.name} as member {person.number}, with PIN {pin}.")
+    if not readings and site.settings.asks_digits:
+        typer.echo("The door asks for digits: until this person enrols them too, they need their PIN there.", err=True)
+
+
+def _reading(text: str) -> tuple[str, Path]:
+    clip, _, digits = text.rpartition("=")
+    if not clip:
+        raise KioskError(f"--digits {text}: give the recording and its digits, like take.mp4=37194")
+    with naming(clip):
+        return parse_digits(digits), Path(clip).expanduser()
 
 
 def identify(
     clips: Annotated[list[str], typer.Argument(help="Recordings, each judged on its own.")],
     as_json: Annotated[bool, typer.Option("--json", help="One line of JSON for each recording.")] = False,
     claim: Annotated[str | None, typer.Option(help="Verify this member, by name or number.")] = None,
+    challenge: Annotated[
+        str | None, typer.Option(metavar="DIGITS", help="The five digits that each recording must end with.")
+    ] = None,
 ) -> None:
     """Decide on recordings as the door would. Nothing is opened or logged."""
+    with naming("--challenge"):
+        digits = None if challenge is None else parse_digits(challenge)
+
     from kiosk.domain.settings import load_settings
     from kiosk.domain.wording import EXPLANATIONS
     from kiosk.engine.recogniser import Recogniser
@@ -60,7 +96,8 @@ def identify(
     status = 0
     for clip in clips:
         try:
-            decision, _ = recogniser.identify(read_take(Path(clip), vision), claimed)
+            take = read_take(Path(clip), vision, with_digits=digits is not None)
+            decision, _ = recogniser.identify(take, claimed, Question(digits) if digits else None)
         except RecordingError as error:
             complain(error)
             status = BAD_INPUT

@@ -1,9 +1,11 @@
-"""`kiosk evaluate` and `kiosk fit`: their options. The work is in `studies`, which is slow to import."""
+"""`kiosk evaluate`, `calibrate` and `fit`: their options. The work is in modules that are slow to import."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from kiosk.domain.errors import KioskError
 
 fit = typer.Typer(help="Fit background models and thresholds to your own recordings.", no_args_is_help=True)
 
@@ -24,19 +26,64 @@ def evaluate(
     noise: Noise = None,
     snr: Snr = None,
     video: Video = "clean",
+    conditions: Annotated[str | None, typer.Option(help="Just these, like clean,5,dark+10.")] = None,
     rule: Annotated[list[str] | None, typer.Option(help="Measure this rule too, like 'A & face-net'.")] = None,
     fit_background: Annotated[
         bool, typer.Option("--fit-background", help="Fit the background to people of this corpus, who are not tested.")
     ] = False,
+    ablation: Annotated[bool, typer.Option("--ablation", help="What each part adds, under one threshold.")] = False,
+    attacks: Annotated[bool, typer.Option("--attacks", help="The share of each kind of attack that opens.")] = False,
+    challenge: Annotated[
+        bool, typer.Option("--challenge", help="The spoken challenge, on a corpus of digits.")
+    ] = False,
+    voices: Annotated[
+        Path | None, typer.Option(metavar="CLIPS.csv", help="Voices to give these faces; with --attacks, digits.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="A JSON list of rows.")] = False,
     report: Annotated[Path | None, typer.Option(help="A folder for an HTML page and CSV files.")] = None,
     scores: Annotated[Path | None, typer.Option(help="A CSV file for every trial's score.")] = None,
     seed: Seed = 0,
 ) -> None:
     """Measure error rates on labelled video, sound or stills."""
+    studies = {
+        "--ablation": ablation,
+        "--attacks": attacks,
+        "--challenge": challenge,
+        "--voices": voices and not attacks,
+    }
+    unused = {"--rule": rule, "--fit-background": fit_background, "--scores": scores}
+    given = [option for option, value in (studies | unused).items() if value]
+    if any(studies.values()) and len(given) > 1:
+        raise KioskError(f"{given[1]} does not go with {given[0]}")
+
     from kiosk.cli.studies import Study
 
-    Study(seed, noise, snr, video).evaluate(manifest, phrase, rule or [], fit_background, as_json, report, scores)
+    study = Study(seed, noise, snr, video, conditions, "--ablation" if ablation else "--attacks" if attacks else "")
+    if not any(studies.values()):
+        study.evaluate(manifest, phrase, rule or [], fit_background, as_json, report, scores)
+        return
+    from kiosk.cli import checks
+
+    if report:
+        report.mkdir(parents=True, exist_ok=True)
+    if ablation:
+        rows = checks.ablation(study, manifest, phrase)
+    elif attacks:
+        rows = checks.attacks(study, manifest, phrase, voices)
+    else:
+        rows = checks.chimeras(study, manifest, voices) if voices else checks.challenge(study, manifest)
+    checks.show(rows, as_json, report and report / f"{given[0].removeprefix('--')}-results.csv")
+
+
+def calibrate(
+    manifest: Manifest,
+    loosen: Annotated[bool, typer.Option("--loosen", help="Let thresholds fall as well as rise.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the result, and change nothing.")] = False,
+) -> None:
+    """Refit this site's thresholds to labelled recordings from its own door."""
+    from kiosk.cli.fits import calibrate_site
+
+    calibrate_site(manifest, loosen, dry_run)
 
 
 @fit.command()
@@ -49,9 +96,9 @@ def background(
     seed: Seed = 0,
 ) -> None:
     """Fit background models, and calibrate the experts against them."""
-    from kiosk.cli.studies import Study
+    from kiosk.cli.fits import fit_background
 
-    Study(seed).fit_background(manifests, calibrate or manifests, out)
+    fit_background(manifests, calibrate or manifests, out, seed)
 
 
 @fit.command()
@@ -66,6 +113,7 @@ def cascade(
     seed: Seed = 0,
 ) -> None:
     """Fit κ and the cascade's three thresholds."""
+    from kiosk.cli.fits import fit_cascade
     from kiosk.cli.studies import Study
 
-    Study(seed, noise, snr, video).fit_cascade(manifest, phrase, rule, out)
+    fit_cascade(Study(seed, noise, snr, video), manifest, phrase, rule, out)

@@ -1,4 +1,4 @@
-"""What `kiosk evaluate` and `kiosk fit` do."""
+"""What `kiosk evaluate` does."""
 
 import json
 from collections.abc import Sequence
@@ -7,14 +7,13 @@ from pathlib import Path
 
 import typer
 
-from kiosk.cli.output import complain
+from kiosk.cli.output import complain, naming
 from kiosk.domain.errors import KioskError
 from kiosk.domain.rule import parse_rule
 from kiosk.domain.settings import load_settings
-from kiosk.engine.fitted import load_fitted, save_fitted
-from kiosk.evaluation.calibration_fitting import Comparisons, fit_members
-from kiosk.evaluation.cascade_fitting import fit_tuning
-from kiosk.evaluation.conditions import CLEAN, Condition, parse_conditions
+from kiosk.engine.fitted import site_fitted
+from kiosk.evaluation.ablation import SIX_CONDITIONS
+from kiosk.evaluation.conditions import CLEAN, Condition, parse_conditions, parse_named
 from kiosk.evaluation.experiment import Experiment, Result, measure_systems, prepare
 from kiosk.evaluation.fitting import refit
 from kiosk.evaluation.manifest import Clip, read_manifest
@@ -23,19 +22,42 @@ from kiosk.evaluation.protocol import set_background_apart
 from kiosk.evaluation.published import ERZIN_SNRS_DB
 from kiosk.evaluation.tables import write_scores
 from kiosk.fusion.safety import Policy
-from kiosk.models.networks import find_networks, sha256
+from kiosk.models.network_files import find_networks, sha256
+
+_USUAL_CONDITIONS = {"--ablation": SIX_CONDITIONS, "--attacks": "clean"}
 
 
 class Study:
-    def __init__(self, seed: int, noise: Path | None = None, snr: str | None = None, video: str = "clean") -> None:
-        ladder = ",".join(str(level or "clean") for level in ERZIN_SNRS_DB)
-        self._conditions = parse_conditions(snr or (ladder if noise else "clean"), video)
-        if noise is None and any(condition.snr_db is not None for condition in self._conditions):
-            raise KioskError("--snr needs --noise: the recording to add")
-        self._seed = seed
-        self._settings = settings = load_settings()
-        self._fitted = load_fitted(settings.fitted)
-        self._observer = Observer(settings.home / "cache", find_networks(settings.networks_folder), noise, seed)
+    """The site's models and settings, and the conditions to try them in."""
+
+    def __init__(
+        self,
+        seed: int,
+        noise: Path | None = None,
+        snr: str | None = None,
+        video: str = "clean",
+        conditions: str | None = None,
+        study: str = "",
+    ) -> None:
+        crossed = snr or video != "clean"
+        if conditions and crossed:
+            raise KioskError("--conditions takes the place of --snr and --video")
+        if named := conditions or (not crossed and _USUAL_CONDITIONS.get(study)):
+            self.conditions = parse_named(named)
+        else:
+            ladder = ",".join(str(level or "clean") for level in ERZIN_SNRS_DB)
+            self.conditions = parse_conditions(snr or (ladder if noise else "clean"), video)
+        if noise is None and any(condition.snr_db is not None for condition in self.conditions):
+            option = "--snr" if snr else "--conditions" if conditions else study
+            raise KioskError(f"{option} needs --noise: the recording to add")
+        self.seed = seed
+        self.settings = settings = load_settings()
+        self.fitted = site_fitted(settings)
+        self.observer = Observer(settings.home / "cache", find_networks(settings.networks_folder), noise, seed)
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(parse_rule(self.settings.rule), self.fitted[1], self.settings.false_accept_rate)
 
     def evaluate(
         self,
@@ -54,10 +76,11 @@ class Study:
         for folder in filter(None, (report, scores and scores.parent)):
             folder.mkdir(parents=True, exist_ok=True)  # before the work, so that a bad path loses none
         if fit_background:
-            clips = set_background_apart(clips, self._seed)
-            population = self._observe([replace(clip, split="") for clip in clips if clip.split == "background"])
-            self._fitted = refit(self._fitted, [population], [population], self._seed)
-        experiment = self._prepare(manifest, clips, phrase, rehearse=True)
+            clips = set_background_apart(clips, self.seed)
+            apart = [replace(clip, split="") for clip in clips if clip.split == "background"]
+            population = self.observe(apart, self.conditions)
+            self.fitted = refit(self.fitted, [population], [population], self.seed)
+        experiment = self.prepare(manifest, clips, phrase, rehearse=True)
         for rule in rules:
             if silent := parse_rule(rule).experts - experiment.answering:
                 complain(f"{rule} is left out: {min(silent)} has nothing to work on here")
@@ -70,50 +93,29 @@ class Study:
         if report:
             from kiosk.evaluation.report import PAGE, write_report
 
-            networks = asdict(self._observer.networks) if self._observer.networks else {}
-            files = {"list of clips": manifest, "noise": self._observer.noise, **networks}
+            networks = asdict(self.observer.networks) if self.observer.networks else {}
+            files = {"list of clips": manifest, "noise": self.observer.noise, **networks}
             hashes = {f"{name.replace('_', ' ')}: {file.name}": sha256(file) for name, file in files.items() if file}
             write_report(
                 report, manifest, experiment, results, hashes | {"one phrase at a time": "yes" if phrase else "no"}
             )
             typer.echo(f"Wrote {report / PAGE}.", err=True)
 
-    def fit_background(self, population: Sequence[Path], labelled: Sequence[Path], out: Path) -> None:
-        lists = {manifest: read_manifest(manifest) for manifest in (*population, *labelled)}
-        corpora = {path: self._observe([replace(clip, split="") for clip in clips]) for path, clips in lists.items()}
-        fitted = refit(self._fitted, [corpora[m] for m in population], [corpora[m] for m in labelled], self._seed)
-        save_fitted(out, *fitted)
-        typer.echo(f"Wrote background models and their calibration to {out}.")
-
-    def fit_cascade(self, manifest: Path, phrase: bool, rule_text: str | None, out: Path) -> None:
-        rule = parse_rule(rule_text or self._settings.rule)
-        experiment = self._prepare(manifest, read_manifest(manifest), phrase, rehearse=False)
-        if not rule.experts & experiment.answering:
-            raise KioskError(f"{manifest}: no expert of {rule.name} has anything to work on")
-        background, calibration = self._fitted
-        members = {**calibration.members, **fit_members([Comparisons.of(experiment.scored, phrase)])}
-        calibration = calibration.model_copy(update={"members": members})
-        tuning, before, after = fit_tuning(rule, list(experiment.trials.values()), calibration)
-        save_fitted(out, background, calibration.model_copy(update={"tuning": tuning}))
-        typer.echo(tuning.model_dump_json())
-        typer.echo(f"Mean EER on the clips that it was fitted to: {before:.1%} before, {after:.1%} after.", err=True)
-
-    def _prepare(self, manifest: Path, clips: Sequence[Clip], phrase: bool, rehearse: bool) -> Experiment:
+    def tested(self, manifest: Path, clips: Sequence[Clip], phrase: bool) -> list[Clip]:
         tested = [clip for clip in clips if clip.split != "background"]
         if phrase and (unlabelled := [clip for clip in tested if not clip.phrase]):
             raise KioskError(
                 f"{manifest}: --phrase needs a phrase for every clip, and {unlabelled[0].path.name} has none"
             )
-        background, calibration = self._fitted
-        policy = Policy(parse_rule(self._settings.rule), calibration, self._settings.false_accept_rate)
-        corpus = self._observe(tested, self._conditions)
-        try:
-            return prepare(corpus, self._conditions, background, policy, phrase, self._seed, rehearse)
-        except KioskError as error:
-            raise KioskError(f"{manifest}: {error}") from error
+        return tested
 
-    def _observe(self, clips: Sequence[Clip], conditions: Sequence[Condition] = ()) -> Corpus:
-        corpus = self._observer.observe(clips, list(dict.fromkeys([CLEAN, *conditions])))
+    def prepare(self, manifest: Path, clips: Sequence[Clip], phrase: bool, rehearse: bool) -> Experiment:
+        corpus = self.observe(self.tested(manifest, clips, phrase), self.conditions)
+        with naming(manifest):
+            return prepare(corpus, self.conditions, self.fitted[0], self.policy, phrase, self.seed, rehearse)
+
+    def observe(self, clips: Sequence[Clip], conditions: Sequence[Condition] = ()) -> Corpus:
+        corpus = self.observer.observe(clips, list(dict.fromkeys([CLEAN, *conditions])))
         for notice in corpus.notices():
             complain(notice)
         return corpus

@@ -11,7 +11,7 @@ import typer
 from PySide6.QtWidgets import QApplication
 
 from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import Settings, load_settings
+from kiosk.domain.settings import Challenge, Settings, load_settings
 from kiosk.engine.site import Site
 from kiosk.ui.autopilot import Autopilot
 from kiosk.ui.backend import Backend
@@ -55,15 +55,24 @@ def _site_window(settings: Settings) -> Window:
 
 
 def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
-    """Of the real site it uses only the settings and the networks."""
+    """Of the real site it uses only the settings and the networks, and it always asks for digits."""
     from kiosk.demo.stage import NEWCOMER, Stage
     from kiosk.engine.report import json_line
 
     networks = settings.networks_folder if settings.networks_folder.is_dir() else None
-    site, stage = Site(settings.model_copy(update={"home": home, "models": networks})), Stage()
+    site, stage = (
+        Site(
+            settings.model_copy(
+                update={"home": home, "models": networks, "offer_networks": False, "challenge": Challenge.ON}
+            )
+        ),
+        Stage(),
+    )
     backend = Backend(site, lambda: stage.start(site), show_everything=True)
     backend.attempted.connect(
-        lambda attempt: typer.echo(json_line(stage.playing.name, attempt.decision, site.roster.names(), synthetic=True))
+        lambda attempt: typer.echo(
+            json_line(stage.playing.path.name, attempt.decision, site.roster.names(), synthetic=True)
+        )
     )
     window = Window(backend)
-    return window, Autopilot(window, NEWCOMER, stage.visits)
+    return window, Autopilot(window, NEWCOMER, stage)

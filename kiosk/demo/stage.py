@@ -1,60 +1,86 @@
 """Who steps up in the demo, and in what room. `packaging/make_personas.py` makes the recordings."""
 
+import random
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
 
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
-from kiosk.domain.assets import ASSETS
-from kiosk.engine.recordings import read_take
+from kiosk.demo.acting import Performance, countings, phrases
+from kiosk.domain.assets import BABBLE
+from kiosk.domain.challenge import Question, enrolment_prompts
+from kiosk.engine.recordings import take_of
 from kiosk.engine.site import Site
 from kiosk.engine.terminal import Terminal
 from kiosk.features.vision import Vision
 
 NEWCOMER = "Ada Example"
 _COLLEAGUE = "Ben Example"
-_FOLDER = ASSETS / "demo"
+_READINGS_A_CLIP = 2
 
 
-def _clips(persona: str) -> list[Path]:
-    return sorted(_FOLDER.glob(f"{persona}-*.mp4"))
+class Persona:
+    """Its last clips are kept for the door, so no recording that is tried was enrolled."""
+
+    def __init__(self, name: str) -> None:
+        self._phrases, self._countings = phrases(name), countings(name)
+        self._next_phrase = cycle(self._phrases[:-1])
+        self._next_counting = cycle(clip for clip in self._countings[:-1] for _ in range(_READINGS_A_CLIP))
+
+    def at_door(self, question: Question) -> Performance:
+        return Performance(self._phrases[-1] if question.phrase else None, self._countings[-1], question.digits)
+
+    def enrolling(self, question: Question) -> Performance:
+        if not question.phrase:
+            return Performance(None, next(self._next_counting), question.digits)
+        return Performance(next(self._next_phrase), self._countings[-1], question.digits)
 
 
 class Stage:
-    """No recording that is tried was enrolled: each persona's last ones are kept for the door."""
-
     def __init__(self) -> None:
-        self._queue = cycle(_clips("ada")[:-1])
-        self.playing = _clips("ada")[0]
-        self._player = Player(self.playing, self._next_clip)
+        self._act: Callable[[Question], Performance] = Persona("ben").at_door
+        self.playing = self._act(Question("", phrase=True))
+        self._player = Player(self.playing, self._perform)
 
     def start(self, site: Site) -> Terminal:
         terminal = Terminal(site, self._player.devices)
-        recogniser = terminal.recogniser
-        vision = Vision(recogniser.networks)
-        takes = [(clip.name, read_take(clip, vision).observe(recogniser.networks)) for clip in _clips("ben")[:-1]]
-        recogniser.enrol(_COLLEAGUE, takes, same_phrase=True)
+        vision, ben = Vision(terminal.recogniser.networks), Persona("ben")
+        takes = []
+        for digits in ("", "", "", "", "", *enrolment_prompts(random.Random(0))):
+            take = take_of(ben.enrolling(Question(digits, phrase=not digits)), vision, bool(digits))
+            takes.append((digits, terminal.recogniser.observe(take)))
+        terminal.enrol(_COLLEAGUE, takes)
         return terminal
 
     @property
     def visits(self) -> list[tuple[str, Callable[[], None]]]:
+        """Before the newcomer enrols."""
+        ben = Persona("ben").at_door
         return [
-            ("a member", partial(self._set_scene, "ada", noisy=False)),
-            ("a stranger who says her phrase", partial(self._set_scene, "stranger", noisy=False)),
-            ("a member in a noisy room", partial(self._set_scene, "ben", noisy=True)),
+            ("a member in a noisy room", partial(self._set_scene, ben, noisy=True)),
+            ("a stranger", partial(self._set_scene, Persona("stranger").at_door)),
+            ("a video of the member's earlier login", lambda: self._set_scene(lambda q: ben(_other_digits(q)))),
         ]
 
-    def _set_scene(self, persona: str, noisy: bool) -> None:
-        clip = _clips(persona)[-1]
-        babble = Recording(_FOLDER / "babble.m4a").whole_sound() if noisy else None
-        self._queue = cycle([clip])
-        self._player.room = babble.samples if babble else np.zeros(1, np.float32)
-        self._player.hold(clip)
+    def bring_newcomer(self) -> None:
+        self._set_scene(Persona("ada").enrolling)
 
-    def _next_clip(self) -> Path:
-        self.playing = next(self._queue)
+    def send_newcomer_to_door(self) -> None:
+        self._set_scene(Persona("ada").at_door)
+
+    def _set_scene(self, act: Callable[[Question], Performance], noisy: bool = False) -> None:
+        babble = Recording(BABBLE).whole_sound() if noisy else None
+        self._act = act
+        self._player.room = babble.samples if babble else np.zeros(1, np.float32)
+        self._player.hold(act(Question("", phrase=True)))
+
+    def _perform(self, question: Question) -> Performance:
+        self.playing = self._act(question)
         return self.playing
+
+
+def _other_digits(question: Question) -> Question:
+    return Question("".join(str((int(digit) + 3) % 10) for digit in question.digits), question.phrase)

@@ -25,13 +25,13 @@ def flatten(value: Any, prefix: str = "") -> dict[str, Array]:
 
 
 def rebuild(kind: type[T], arrays: Mapping[str, Array], prefix: str = "") -> T:
-    """The dataclass that `flatten` took apart."""
+    """The dataclass that `flatten` took apart. A field with a default may be missing."""
     parts: dict[str, Any] = {}
     for name, hint in _hints(kind).items():
         if isinstance(hint, type) and is_dataclass(hint):
-            parts[name] = rebuild(hint, arrays, f"{prefix}{name}/")
-        else:
-            array = arrays[prefix + name]
+            if any(key.startswith(f"{prefix}{name}/") for key in arrays):
+                parts[name] = rebuild(hint, arrays, f"{prefix}{name}/")
+        elif (array := arrays.get(prefix + name)) is not None:
             parts[name] = array if array.ndim else array.item()
     return kind(**parts)
 

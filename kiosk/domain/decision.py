@@ -19,6 +19,11 @@ class Reason(StrEnum):
     UNVERIFIED = "unverified"
     FACE_DISAGREES = "face_disagrees"
     VOICE_DISAGREES = "voice_disagrees"
+    CONTRADICTION = "contradiction"
+    FACE_CHANGED = "face_changed"
+    OTHER_READER = "other_reader"
+    WRONG_DIGITS = "wrong_digits"
+    NO_DIGITS = "no_digits"
     WRONG_PIN = "wrong_pin"
     PIN_PAUSED = "pin_paused"
     # The signal, whoever it is.
@@ -61,6 +66,7 @@ class Evidence:
     face_bar: float | None
     voice_bar: float | None
     threshold: float | None  # for the two together
+    lip_sync: float | None = None  # it counts towards the voice's bar, and not towards the threshold
 
 
 @dataclass(frozen=True)
@@ -76,7 +82,14 @@ class Decision:
     votes: Mapping[str, Vote] = field(default_factory=dict)
     abstentions: Mapping[str, str] = field(default_factory=dict)
     lip_motion: bool | None = None
+    challenge: bool | None = None  # whether the digits were the right ones, if any were asked for
+    digits_evidence: Evidence | None = None  # where they followed a phrase, which `evidence` is of
     ms: float = 0.0
+
+    @property
+    def lip_sync(self) -> bool | None:
+        parts = [e.lip_sync for e in (self.evidence, self.digits_evidence) if e and e.lip_sync is not None]
+        return sum(parts) > 0 if parts else None
 
     @property
     def person(self) -> int | None:

@@ -17,6 +17,14 @@ class DeviceError(KioskError):
     """A camera or microphone that is missing, busy or has gone silent."""
 
 
+class MisreadError(KioskError):
+    """A take for enrolment does not hold the digits that it should."""
+
+    def __init__(self, message: str, position: int) -> None:
+        super().__init__(message)
+        self.position = position  # among the takes of digits
+
+
 def file_problem(error: OSError, path: object = None) -> str:
     """The file and the cause; `path` stands in where the system names no file."""
     name = error.filename or path

@@ -22,7 +22,17 @@ class Person:
     enrolled_at: datetime
     takes: int
     same_phrase: bool
-    with_networks: bool
+    with_digits: bool
+    networks: str  # the names of those that the person was enrolled with, if any
+
+    @property
+    def with_networks(self) -> bool:
+        return bool(self.networks)
+
+    def lacks(self, networks: str, digits_asked: bool) -> list[str]:
+        """What enrolling again would add, at a site that has these networks."""
+        wanted = {"digits": digits_asked and not self.with_digits, "networks": networks not in ("", self.networks)}
+        return [part for part, lacking in wanted.items() if lacking]
 
 
 def clean_name(name: str) -> str:

@@ -1,20 +1,24 @@
 """The experts' names, and what they say of one utterance."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from kiosk.domain.quality import FAULTS, Faults
 from kiosk.domain.signals import Array
 
 PHRASE_EXPERTS = ("A", "L", "AL", "ALms")
 NETWORK_EXPERTS = ("face-net", "voice-net")
+FACE_EXPERTS = ("F", "face-texture", "face-pattern", "face-net")
+VOICE_EXPERTS = ("A", "gmm-a", "gmm-a-id", "voice-gmm", "voice-net")
 EXPERTS = (
     *("A", "L", "F", "AL", "ALms"),
     *("gmm-a", "gmm-v", "gmm-av", "time-varying", "fixed-weights"),
     *("gmm-a-id", "gmm-v-id", "gmm-av-id", "time-varying-id"),
-    *("voice-gmm", "face-texture", *NETWORK_EXPERTS),
+    *("voice-gmm", "face-texture", "face-pattern", *NETWORK_EXPERTS),
 )
+LIP_SYNC = "lip-sync"  # scored like an expert, but it does not say who is there
 UNKNOWN = -np.inf  # the score of someone for whom the expert has no template
 
 
@@ -25,7 +29,22 @@ class Scores:
     gallery: Mapping[str, Array]  # (N,)
     cohort: Mapping[str, Array]  # (C,)
     abstentions: Mapping[str, str] = field(default_factory=dict)
+    # (N, faults) how much worse this signal is than each person's enrolment. Only that moves the scores: a room that
+    # was as noisy then as now lowers nobody's.
+    worse: Array = field(default_factory=lambda: np.zeros((0, len(FAULTS))))
 
     def among(self, people: Array) -> "Scores":
         """As if only these positions of the gallery were enrolled."""
-        return Scores({name: scores[people] for name, scores in self.gallery.items()}, self.cohort, self.abstentions)
+        gallery = {name: scores[people] for name, scores in self.gallery.items()}
+        return replace(self, gallery=gallery, worse=self.worse[people] if len(self.worse) else self.worse)
+
+    def worse_for(self, size: int) -> Array:
+        """`worse`, or no faults where nothing was measured."""
+        return self.worse if len(self.worse) else np.zeros((size, len(FAULTS)))
+
+    def faults(self, person: int | None = None) -> Faults:
+        """Against one person's enrolment, or against the gallery's typical one."""
+        if not len(self.worse):
+            return {}
+        row = np.median(self.worse, axis=0) if person is None else self.worse[person]
+        return dict(zip(FAULTS, row.tolist(), strict=True))

@@ -1,16 +1,30 @@
 """What an operator can set: in the environment as KIOSK_NAME, or in settings.toml in the site's folder."""
 
+import os
+import re
 import tomllib
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 import platformdirs
+import tomlkit
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.errors import KioskError
+from kiosk.domain.files import write_private
 from kiosk.domain.rule import parse_rule
+
+SETTINGS_FILE = "settings.toml"
+DEFAULT_FALSE_ACCEPT_RATE = 1e-4
+
+
+class Challenge(StrEnum):
+    ON = "on"  # the phrase, then the digits
+    ONLY = "only"  # the digits alone
+    OFF = "off"  # the phrase alone, for an attended door
 
 
 class Settings(BaseSettings):
@@ -18,11 +32,26 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("kiosk", appauthor=False))
     models: Path | None = None  # the folder of networks; by default `models` in `home`
+    models_mirror: str | None = None  # an address to download them from, in place of their publishers'
+    offer_networks: bool = True
     fitted: Path = ASSETS  # the folder of background models and calibration
     camera: str = "0"
     microphone: str | None = None  # the system's default
     rule: str = "kiosk"
-    false_accept_rate: float = Field(1e-4, ge=1e-9, le=1e-2)
+    false_accept_rate: float = Field(DEFAULT_FALSE_ACCEPT_RATE, ge=1e-9, le=1e-2)
+    challenge: Challenge = Challenge.ON
+
+    @field_validator("false_accept_rate", mode="before")
+    @classmethod
+    def _odds_as_number(cls, rate: Any) -> Any:
+        odds = re.fullmatch(r"1 *(?:/|in|:) *([1-9]\d*(?:[ ,._']\d{3})*)", str(rate).strip().lower())
+        return 1 / int(re.sub(r"\D", "", odds[1])) if odds else rate
+
+    @field_validator("challenge", mode="before")
+    @classmethod
+    def _switch_as_word(cls, challenge: Any) -> Any:
+        word = str(challenge).strip().lower()
+        return {"true": "on", "1": "on", "false": "off", "0": "off"}.get(word, word)
 
     @field_validator("rule")
     @classmethod
@@ -41,6 +70,10 @@ class Settings(BaseSettings):
         return folder and folder.expanduser()
 
     @property
+    def asks_digits(self) -> bool:
+        return self.challenge is not Challenge.OFF
+
+    @property
     def networks_folder(self) -> Path:
         return self.models or self.home / "models"
 
@@ -50,13 +83,35 @@ def load_settings(**given: Any) -> Settings:
     source = "the environment"
     try:
         early = Settings(**{name: value for name, value in given.items() if value is not None})
-        file = early.home / "settings.toml"
+        file = early.home / SETTINGS_FILE
         source = str(file)
         saved = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
         return Settings(**saved | early.model_dump(include={"home", *early.model_fields_set}))
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"].lower()
-        raise KioskError(f"{source}: {first['loc'][0]}: {cause}") from error
+        raise KioskError(f"{source}: {_first_fault(error)}") from error
     except (KioskError, ValueError, OSError) as error:
         raise KioskError(f"{source}: {error}") from error
+
+
+def save_setting(home: Path, name: str, value: Any) -> None:
+    """Into the site's file, whose other lines and comments stay."""
+    try:
+        checked = getattr(Settings(**{name: value}), name)
+    except ValidationError as error:
+        raise KioskError(_first_fault(error)) from error
+    if os.environ.get(variable := f"KIOSK_{name.upper()}"):
+        raise KioskError(f"{variable} is set, and would override the saved value; unset it first")
+    file = home / SETTINGS_FILE
+    document = tomlkit.parse(file.read_text("utf-8-sig") if file.is_file() else "")
+    document[name] = checked
+    write_private(file, tomlkit.dumps(document).encode())
+
+
+def as_odds(rate: float) -> str:
+    return f"1 in {1 / rate:,.0f}"
+
+
+def _first_fault(error: ValidationError) -> str:
+    first = error.errors()[0]
+    cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"].lower()
+    return f"{first['loc'][0]}: {cause}"

@@ -1,13 +1,23 @@
 """What is kept of one person speaking once: features, never the picture or the sound."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
+import numpy as np
+
+from kiosk.domain.quality import Quality
 from kiosk.domain.signals import Array
+
+_no_rows = partial(np.zeros, 0, np.float32)
 
 
 @dataclass(frozen=True)
 class Utterance:
-    """Features of the stretch from the first word to the last. A missing modality has no rows."""
+    """Features of the stretch from the first word to the last. A missing modality has no rows.
+
+    Takes that were stored in format 0001 lack the fields that have a default.
+    """
 
     mel: Array  # (T, 26) log band energies at 100 fps
     voiced: Array  # (T,) frames that hold speech
@@ -17,22 +27,14 @@ class Utterance:
     face_texture: Array  # (K, 2478) counts of local binary patterns
     face_embeddings: Array  # (K, 256), or no rows without the networks
     voice_embeddings: Array  # (W, 192), or no rows without the networks
-
-
-@dataclass(frozen=True)
-class Quality:
-    """Signal measurements over the speech. A missing modality measures zero."""
-
-    scene_brightness: float  # 0 to 255
-    brightness: float  # of the face, 0 to 255
-    eye_distance_px: float
-    sharpness: float
-    face_share: float  # of the speech during which the speaker's face was tracked
-    lip_motion: float  # change at the mouth over change at the nose, while there is speech
-    speech_s: float
-    speech_dbfs: float
-    snr_db: float
-    cut_off: bool
+    networks: str = "face-reidentification-retail-0095 campplus-zh-en"  # which made the embeddings, if there are any
+    mouth_shapes: Array = field(default_factory=_no_rows)  # (V, 3)
+    face_weights: Array = field(default_factory=_no_rows)  # (K,) each portrait's reliability, 0 to 1
+    voice_weights: Array = field(default_factory=_no_rows)  # (W,) each window's
+    face_blur: float = 0.0  # 0 for a sharp face, to 1
+    faults: Array = field(default_factory=_no_rows)  # of its signal, in the order of `quality.FAULTS`
+    blurred_embeddings: Array = field(default_factory=_no_rows)  # of blurred copies of the face, to enrol with
+    plain_embeddings: Array = field(default_factory=_no_rows)  # of single frames as they came, for the baseline
 
 
 @dataclass(frozen=True)
@@ -40,3 +42,20 @@ class Observation:
     utterance: Utterance
     quality: Quality
     start_s: float  # of the utterance, on the source's clock
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A take in which someone read these digits, with the silence around them."""
+
+    digits: str
+    utterance: Utterance
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """All that a person's templates are made from."""
+
+    takes: Sequence[Utterance]
+    readings: Sequence[Reading]
+    same_phrase: bool

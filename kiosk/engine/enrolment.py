@@ -1,24 +1,58 @@
 """What a set of takes must be before anyone is enrolled from it."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
 
+from kiosk.domain.challenge import LENGTH
 from kiosk.domain.decision import Reason
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import KioskError, MisreadError
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Observation
+from kiosk.domain.utterance import Enrolment, Observation, Reading
 from kiosk.domain.wording import EXPLANATIONS
-from kiosk.engine.screening import poor
+from kiosk.engine.screening import poor, poor_sound
+from kiosk.liveness.continuity import face_changed
+from kiosk.liveness.digit_training import misread
 from kiosk.models.networks import mean_direction
+
+Labelled: TypeAlias = tuple[str, Observation]  # with the label by which an error names it
 
 FEWEST_TAKES = 3
 MOST_TAKES = 30
+_FEWEST_OF_EACH_DIGIT = 2
+_SHORTEST_DIGIT_S = 0.12
 # Cosines between two takes. One person's faces measure about 0.75 across sittings, and two people's about 0.2.
 # One person's voices fall as low as 0.16 across moods, so only a voice that is quite unlike is caught.
 _SAME_FACE_ABOVE = 0.4
 _SAME_VOICE_ABOVE = 0.12
+
+
+@dataclass(frozen=True)
+class Takes:
+    phrases: Sequence[Labelled]
+    same_phrase: bool
+    readings: Sequence[tuple[str, Labelled]] = ()  # each after its digits
+
+    def checked(self) -> Enrolment:
+        check_count(len(self.phrases))
+        check_digits([digits for digits, _ in self.readings])
+        read = [take for _, take in self.readings]
+        for takes, check in ((self.phrases, take_fault), (read, reading_fault)):
+            for label, take in takes:
+                if fault := check(take):
+                    raise KioskError(f"{label}: {EXPLANATIONS[fault].lower()}")
+        for earlier, later in combinations([*self.phrases, *read], 2):
+            check_pair(earlier, later)
+        wrong = misread([(digits, take.utterance.mel) for digits, (_, take) in self.readings])
+        if wrong is not None:
+            digits, (label, _) = self.readings[wrong]
+            raise MisreadError(f"{label}: it does not sound like {digits} as the other takes say those digits", wrong)
+        readings = [_reading(digits, take) for digits, (_, take) in self.readings]
+        return Enrolment([take.utterance for _, take in self.phrases], readings, self.same_phrase)
 
 
 def check_count(count: int) -> None:
@@ -26,22 +60,31 @@ def check_count(count: int) -> None:
         raise KioskError(f"enrolment needs {FEWEST_TAKES} to {MOST_TAKES} recordings, not {count}")
 
 
-def live_fault(take: Observation) -> Reason | None:
+def check_digits(strings: Sequence[str]) -> None:
+    if len(strings) > MOST_TAKES:
+        raise KioskError(f"enrolment takes at most {MOST_TAKES} recordings of digits, not {len(strings)}")
+    counts = Counter("".join(strings))
+    if strings and (rare := [digit for digit in "0123456789" if counts[digit] < _FEWEST_OF_EACH_DIGIT]):
+        raise KioskError(f"each digit must be read at least twice, and three times is best; not so {', '.join(rare)}")
+
+
+def take_fault(take: Observation) -> Reason | None:
+    return poor(take.quality) or (Reason.FACE_CHANGED if face_changed(take.quality) else None)
+
+
+def reading_fault(take: Observation) -> Reason | None:
+    """A recording of digits may be sound alone."""
+    fault = take_fault(take) if take.quality.scene_brightness else poor_sound(take.quality)
+    return fault or (Reason.TOO_SHORT if take.quality.speech_s < LENGTH * _SHORTEST_DIGIT_S else None)
+
+
+def live_fault(take: Observation, reading: bool = False) -> Reason | None:
     """A recording may be trimmed to its speech; a live take that starts or ends in mid-word was cut off."""
-    return poor(take.quality) or (Reason.CUT_OFF if take.quality.cut_off else None)
+    fault = take_fault(take) or (reading_fault(take) if reading else None)
+    return fault or (Reason.CUT_OFF if take.quality.cut_off else None)
 
 
-def check_takes(takes: Sequence[tuple[str, Observation]]) -> None:
-    """Each take comes with the label by which an error names it."""
-    check_count(len(takes))
-    for label, take in takes:
-        if fault := poor(take.quality):
-            raise KioskError(f"{label}: {EXPLANATIONS[fault].lower()}")
-    for earlier, later in combinations(takes, 2):
-        check_pair(earlier, later)
-
-
-def check_pair(earlier: tuple[str, Observation], later: tuple[str, Observation]) -> None:
+def check_pair(earlier: Labelled, later: Labelled) -> None:
     (first, a), (second, b) = earlier, later
     if np.array_equal(a.utterance.mel, b.utterance.mel):
         raise KioskError(f"{second}: the same recording as {first}; each take must be a new one")
@@ -54,3 +97,9 @@ def check_pair(earlier: tuple[str, Observation], later: tuple[str, Observation])
 def _differ(a: Array, b: Array, same_above: float) -> bool:
     """A template of two people would let both in. Only the networks can tell from single takes."""
     return bool(len(a) and len(b) and mean_direction(a) @ mean_direction(b) < same_above)
+
+
+def _reading(digits: str, take: Observation) -> Reading:
+    """Without the portraits: the phrase's takes have enough of the face."""
+    portraits = ("face_dct", "face_texture", "face_embeddings", "face_weights")
+    return Reading(digits, replace(take.utterance, **{name: getattr(take.utterance, name)[:0] for name in portraits}))

@@ -1,28 +1,31 @@
-"""Enrolling people and deciding on takes, for the window and the command line alike."""
+"""A site's people: enrolling them and deciding on takes, for the window and the command line alike."""
 
 import logging
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Decision, Outcome, Reason
+from kiosk.domain.errors import KioskError
 from kiosk.domain.person import Person
 from kiosk.domain.rule import parse_rule
 from kiosk.domain.utterance import Observation
-from kiosk.engine.enrolment import check_takes
-from kiosk.engine.fitted import load_fitted
-from kiosk.engine.judgement import judge
+from kiosk.engine.enrolment import Takes
+from kiosk.engine.examiner import Examiner
+from kiosk.engine.fitted import site_fitted
 from kiosk.engine.site import Site
-from kiosk.experts.panel import Panel, Templates
+from kiosk.experts.panel import Templates
+from kiosk.features.summary import observe
 from kiosk.features.take import Take
 from kiosk.fusion.safety import Policy
-from kiosk.models.networks import Networks, find_networks
+from kiosk.models.network_files import find_networks
+from kiosk.models.networks import Networks
 from kiosk.store.roster import StoredTemplates
 from kiosk.store.vault import SealError
 
-_TEMPLATE_VERSION = 1  # raise it when an expert changes what it learns, and stored templates are made again
+_TEMPLATE_VERSION = 2  # raise it when an expert changes what it learns, and stored templates are made again
 _log = logging.getLogger(__name__)
 
 
@@ -31,67 +34,88 @@ class Recogniser:
 
     def __init__(self, site: Site) -> None:
         settings = site.settings
-        background, calibration = load_fitted(settings.fitted)
+        background, calibration = site_fitted(settings)
         files = find_networks(settings.networks_folder)
-        if files is None and settings.models:
-            _log.warning("%s: the two networks are not there, so the built-in experts work alone", settings.models)
         self.site = site
         self.networks = Networks(files) if files else None
-        self.policy = Policy(parse_rule(settings.rule), calibration, settings.false_accept_rate)
-        self.panel = Panel(background, self.policy.experts)
-        self._recipe = f"{_TEMPLATE_VERSION} {background.fingerprint} {' '.join(sorted(self.policy.experts))}"
+        policy = Policy(parse_rule(settings.rule), calibration, settings.false_accept_rate)
+        self.examiner = Examiner(background, policy, self.networks)
+        self._recipe = f"{_TEMPLATE_VERSION} {background.fingerprint} {' '.join(sorted(policy.experts))}"
         self.gallery: dict[int, Templates] = {}
         self._people: dict[int, Person] = {}
         self.refresh()
+        if files is None and (settings.models or any(person.with_networks for person in self._people.values())):
+            _log.warning(
+                "%s: the two networks are not there, so the built-in experts work alone", settings.networks_folder
+            )
 
     @property
     def names(self) -> dict[int, str]:
         return {number: person.name for number, person in self._people.items()}
 
+    @property
+    def network_names(self) -> str:
+        return self.networks.names if self.networks else ""
+
     def refresh(self) -> None:
         """Follow the store, where another program may have enrolled or removed someone."""
-        self._people = {person.number: person for person in self.site.roster.everyone()}
+        people = {person.number: person for person in self.site.roster.everyone()}
         self.gallery = {
-            number: self.gallery[number] if number in self.gallery else self._load(person)
-            for number, person in self._people.items()
+            number: self.gallery[number] if self._people.get(number) == person else self._load(person)
+            for number, person in people.items()
         }
+        self._people = people
 
-    def enrol(self, name: str, takes: Sequence[tuple[str, Observation]], same_phrase: bool) -> tuple[Person, str]:
-        """Store a person from labelled takes, and return them with their PIN."""
-        check_takes(takes)
-        utterances = [take.utterance for _, take in takes]
-        templates = StoredTemplates(self._recipe, self.panel.enrol(utterances, same_phrase))
+    def observe(self, take: Take) -> Observation:
+        """A take for enrolment."""
+        return observe(take, self.networks, enrolling=not take.with_digits)
+
+    def enrol(self, name: str, takes: Takes) -> tuple[Person, str]:
+        """Store a person, and return them with their PIN."""
+        enrolment = takes.checked()
+        templates = StoredTemplates(self._recipe, self.examiner.learn(enrolment))
         pin, pin_hash = self.site.pins.generate()
-        person = self.site.roster.add(name, utterances, templates, same_phrase, pin_hash)
-        self.gallery[person.number] = templates.by_expert
-        return person, pin
+        return self._keep(self.site.roster.add(name, enrolment, templates, pin_hash), templates), pin
 
-    def identify(self, take: Take, claim: int | None = None) -> tuple[Decision, Observation]:
+    def enrol_again(self, person: Person, takes: Takes) -> Person:
+        """The new enrolment may not be a weaker one."""
+        if person.with_networks and not self.networks:
+            raise KioskError(f"{person.name} was enrolled with the networks, which are missing; see kiosk models")
+        if person.with_digits and not takes.readings:
+            raise KioskError(f"{person.name} has enrolled digits, which would be lost; give new ones too")
+        enrolment = takes.checked()
+        templates = StoredTemplates(self._recipe, self.examiner.learn(enrolment))
+        return self._keep(self.site.roster.renew(person.number, enrolment, templates), templates)
+
+    def identify(
+        self, take: Take, claim: int | None = None, question: Question | None = None
+    ) -> tuple[Decision, Observation]:
         started = time.perf_counter()
         self.refresh()
-        observation = take.observe(self.networks)
         try:
             with np.errstate(invalid="raise"):
-                scores = self.panel.score(observation.utterance, list(self.gallery.values()))
-                decision = judge(scores, observation.quality, list(self.gallery), self.policy, claim)
+                decision, seen = self.examiner.examine(take, self.gallery, claim, question)
         except FloatingPointError:
             _log.exception("scoring failed")
-            decision = Decision(Outcome.INCONCLUSIVE, Reason.ERROR)
-        if decision.person is not None and self._people[decision.person].with_networks and not self.networks:
+            decision, seen = Decision(Outcome.INCONCLUSIVE, Reason.ERROR), observe(take, None)
+        if decision.person is not None and self._people[decision.person].networks not in ("", self.network_names):
             decision = replace(decision, outcome=Outcome.INCONCLUSIVE, reason=Reason.NETWORKS_MISSING)
-        return replace(decision, ms=1000 * (time.perf_counter() - started)), observation
+        return replace(decision, ms=1000 * (time.perf_counter() - started)), seen
+
+    def _keep(self, person: Person, templates: StoredTemplates) -> Person:
+        self.gallery = {**self.gallery, person.number: templates.by_expert}
+        self._people = {**self._people, person.number: person}
+        return person
 
     def _load(self, person: Person) -> Templates:
         roster = self.site.roster
         try:
             stored = roster.templates(person.number)
             if stored.recipe != self._recipe:
-                stored = StoredTemplates(
-                    self._recipe, self.panel.enrol(roster.takes(person.number), person.same_phrase)
-                )
-                roster.replace_templates(person.number, stored)
+                stored = StoredTemplates(self._recipe, self.examiner.learn(roster.enrolment(person)))
+                roster.replace_templates(person, stored)
         except SealError as error:
             # One damaged row shuts the door on that person, not on everyone.
-            _log.error("%s; remove them and enrol them again", error)
+            _log.error("%s; enrol them again", error)
             return {}
         return stored.by_expert

@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from kiosk.capture.recording import Recording
+from kiosk.capture.source import Film
 from kiosk.features.take import Take
 from kiosk.features.vision import Vision
 
 
-def read_take(path: Path, vision: Vision) -> Take:
-    recording, take = Recording(path), Take()
-    if sound := recording.whole_sound():
-        take.add_sound(sound)
-    vision.forget()
-    for frame in recording.frames():
-        take.add_sight(vision.see(frame))
-    return take
+def read_take(path: Path, vision: Vision, with_digits: bool = False) -> Take:
+    return take_of(Recording(path), vision, with_digits)
+
+
+def take_of(film: Film, vision: Vision, with_digits: bool = False) -> Take:
+    sound = film.whole_sound()
+    return Take.of(vision.watch(film.frames()), sound, with_digits)

@@ -21,11 +21,12 @@ def json_line(clip: str, decision: Decision, names: Mapping[int, str], **extra: 
         "candidate": name(decision.candidate),
         "score": decision.score,
         "evidence": decision.evidence and asdict(decision.evidence),
+        "digits_evidence": decision.digits_evidence and asdict(decision.digits_evidence),
         "decided_by": decision.decided_by,
         "path": decision.path,
         "experts": {key: asdict(vote) | {"candidate": name(vote.candidate)} for key, vote in decision.votes.items()},
         "abstained": dict(decision.abstentions),
-        "checks": {"lip_motion": decision.lip_motion, "lip_sync": None, "challenge": None},
+        "checks": {"lip_motion": decision.lip_motion, "lip_sync": decision.lip_sync, "challenge": decision.challenge},
         "ms": {"decision": round(decision.ms, 1)},
     }
     return json.dumps(report | extra, allow_nan=False)

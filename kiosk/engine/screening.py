@@ -1,7 +1,7 @@
 """Whether a take is good enough, whoever is in it."""
 
 from kiosk.domain.decision import Reason
-from kiosk.domain.utterance import Quality
+from kiosk.domain.quality import Quality
 from kiosk.liveness.lip_motion import lips_moved
 
 DARK_BELOW = 40
@@ -31,10 +31,19 @@ def unusable(quality: Quality) -> Reason | None:
 
 def poor(quality: Quality) -> Reason | None:
     """A fault that enrolment refuses, and that at the door turns a refusal into advice."""
-    faults = {
-        Reason.TOO_DARK: quality.brightness < DARK_BELOW,
-        Reason.TOO_FAR: quality.eye_distance_px < FAR_BELOW_PX,
-        Reason.TOO_QUIET: quality.speech_dbfs < _QUIET_BELOW_DBFS,
-        Reason.TOO_NOISY: quality.snr_db < _NOISY_BELOW_DB,
-    }
-    return unusable(quality) or next((fault for fault, found in faults.items() if found), None)
+    faults = {Reason.TOO_DARK: quality.brightness < DARK_BELOW, Reason.TOO_FAR: quality.eye_distance_px < FAR_BELOW_PX}
+    return unusable(quality) or _first(faults) or poor_sound(quality)
+
+
+def poor_sound(quality: Quality) -> Reason | None:
+    return _first(
+        {
+            Reason.NO_SPEECH: not quality.speech_s,
+            Reason.TOO_QUIET: quality.speech_dbfs < _QUIET_BELOW_DBFS,
+            Reason.TOO_NOISY: quality.snr_db < _NOISY_BELOW_DB,
+        }
+    )
+
+
+def _first(faults: dict[Reason, bool]) -> Reason | None:
+    return next((fault for fault, found in faults.items() if found), None)

@@ -18,6 +18,7 @@ from typing import TypeVar
 import numpy as np
 
 from kiosk.capture.source import Devices, Drops
+from kiosk.domain.challenge import Question
 from kiosk.domain.errors import KioskError
 from kiosk.domain.signals import Frame, Sound
 from kiosk.features.vision import Sight, Vision
@@ -54,11 +55,11 @@ class Station:
         return [problem for problem in (self.camera_problem, self.microphone_problem) if problem]
 
     @contextmanager
-    def recording(self) -> Iterator["queue.Queue[Sight | Sound]"]:
+    def recording(self, question: Question) -> Iterator["queue.Queue[Sight | Sound]"]:
         """Outside this, sound is only metered and faces are only followed: nobody is identified in passing."""
         self._features = queue.Queue(_QUEUED_FEATURES)
         try:
-            self._devices.cue()
+            self._devices.cue(question)
             yield self._features
         finally:
             self._features = None

@@ -9,11 +9,13 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from kiosk.capture.source import Devices
+from kiosk.domain.challenge import ANSWER_WITHIN_S, Question, new_prompt
 from kiosk.domain.decision import Decision, Outcome, Reason, Trace
 from kiosk.domain.errors import CancelledError
 from kiosk.domain.person import Person
+from kiosk.domain.settings import Challenge
 from kiosk.domain.utterance import Observation
-from kiosk.engine.enrolment import check_pair, live_fault
+from kiosk.engine.enrolment import Takes, check_pair, live_fault
 from kiosk.engine.listening import Gauges, InterruptedTakeError, listen
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.site import Site
@@ -37,7 +39,7 @@ class Terminal:
         self.site = site
         self.recogniser = Recogniser(site)
         self.gauges: Gauges | None = None  # of the take in progress
-        self._weigher = time_varying(self.recogniser.panel.background)
+        self._weigher = time_varying(self.recogniser.examiner.panel.background)
         self.station = Station(devices, Vision(self.recogniser.networks))
 
     @property
@@ -47,11 +49,15 @@ class Terminal:
         return max(map(face_quality, picture[1].faces), default=0.0) if picture else 0.0
 
     def attempt(self, cancel: threading.Event, trial: bool = False) -> Attempt:
-        """Listen, decide and log. Nobody is told of a decision that could not be logged."""
-        before = self.station.drops.so_far()
+        """Listen, decide and log. Nobody is told of a decision that could not be logged.
+
+        The digits are drawn here, serve this take alone, and reach the screen only in its gauges.
+        """
+        before, challenge = self.station.drops.so_far(), self.site.settings.challenge
+        question = Question("" if challenge is Challenge.OFF else new_prompt(), challenge is not Challenge.ONLY)
         try:
-            take = self._listen(cancel)
-            decision, seen = self.recogniser.identify(take)
+            take = self._listen(question, cancel, ANSWER_WITHIN_S if question.digits else None)
+            decision, seen = self.recogniser.identify(take, question=question if question.digits else None)
             template = self.recogniser.gallery.get(decision.candidate or 0, {}).get(VERIFIER)
             trace = trace_of(take, seen.utterance, seen.start_s, self._weigher, template)
         except CancelledError:
@@ -65,24 +71,30 @@ class Terminal:
             raise CancelledError
         return self.site.log.record(decision, trace, self.station.drops.so_far() - before, trial)
 
-    def enrolment_take(self, earlier: Sequence[Observation], cancel: threading.Event) -> Observation | Reason:
-        """A good take, or why it must be done again."""
+    def enrolment_take(
+        self, digits: str, earlier: Sequence[Observation], cancel: threading.Event
+    ) -> Observation | Reason:
+        """A good take of these digits, or without any of the phrase; or why it must be done again."""
         try:
-            seen = self._listen(cancel).observe(self.recogniser.networks)
+            seen = self.recogniser.observe(self._listen(Question(digits, phrase=not digits), cancel))
         except InterruptedTakeError as interruption:
             return interruption.reason
-        if fault := live_fault(seen):
+        if fault := live_fault(seen, reading=bool(digits)):
             return fault
         for number, take in enumerate(earlier, 1):
             check_pair((f"take {number}", take), ("This take", seen))
         return seen
 
-    def enrol(self, name: str, takes: Sequence[Observation]) -> tuple[Person, str]:
-        labelled = [(f"take {number}", take) for number, take in enumerate(takes, 1)]
-        return self.recogniser.enrol(name, labelled, same_phrase=True)
+    def enrol(self, who: str | Person, takes: Sequence[tuple[str, Observation]]) -> tuple[Person, str | None]:
+        """A newcomer, who gets a PIN, or a member again. Each take follows its digits, of which a phrase has none."""
+        labelled = [(digits, (f"take {number}", take)) for number, (digits, take) in enumerate(takes, 1)]
+        checked = Takes([t for digits, t in labelled if not digits], True, [pair for pair in labelled if pair[0]])
+        if isinstance(who, Person):
+            return self.recogniser.enrol_again(who, checked), None
+        return self.recogniser.enrol(who, checked)
 
-    def _listen(self, cancel: threading.Event) -> Take:
+    def _listen(self, question: Question, cancel: threading.Event, within_s: float | None = None) -> Take:
         try:
-            return listen(self.station, self._weigher, lambda gauges: setattr(self, "gauges", gauges), cancel)
+            return listen(self.station, self._weigher, question, within_s, lambda g: setattr(self, "gauges", g), cancel)
         finally:
             self.gauges = None

@@ -11,6 +11,7 @@ from kiosk.domain.signals import SAMPLE_RATE, Array
 from kiosk.domain.utterance import Utterance
 from kiosk.experts.background import StreamWorld
 from kiosk.experts.catalogue import audio_stream, video_stream
+from kiosk.experts.faces import pattern_vectors
 from kiosk.experts.protocol import Need
 from kiosk.features import cepstra
 from kiosk.features.endpointing import loudness
@@ -21,6 +22,8 @@ from kiosk.models.subspace import Subspace
 
 EIGENFACES = 20
 _COHORT_RANK = 16
+_PATTERN_RANK = 100
+_PATTERNS_A_PERSON = 10
 _VIDEO_COEFFICIENTS = 24
 _ROOMS = 5
 _MOST_FRAMES = 80_000
@@ -41,16 +44,18 @@ def fit_background(people: Sequence[Sequence[Utterance]], seed: int = 0) -> dict
         share = _MOST_FRAMES // len(source) + 1
         return np.vstack([rng.permutation(features(take))[:share] for take in source])
 
-    def rows(field: str) -> Array:
+    def rows(field: str, most: int = _ROWS_A_PERSON) -> Array:
         """No more from a person with many clips than from one with a few."""
         each = [np.vstack([getattr(take, field) for take in person]) for person in people]
-        return np.vstack([rng.permutation(own)[:_ROWS_A_PERSON] for own in each]).astype(np.float32)
+        return np.vstack([rng.permutation(own)[:most] for own in each]).astype(np.float32)
 
     parts: dict[str, Any] = {}
     spaces = {"eigenfaces": "face_dct", "textures": "face_texture"}
     for name, field in (spaces | {name: name for name in ("face_embeddings", "voice_embeddings")}).items():
         if len(vectors := rows(field)) >= _FEWEST_FACES:
             parts[name] = Subspace.fit(vectors, EIGENFACES if name == "eigenfaces" else _COHORT_RANK)
+    if len(counts := rows("face_texture", _PATTERNS_A_PERSON)) >= 2 * _PATTERN_RANK:
+        parts["patterns"] = Subspace.fit(pattern_vectors(counts), _PATTERN_RANK)
     if len(lips := rows("lips")) >= _FEWEST_FACES * 5:
         parts["lips"] = fit_gmm(lips, 8, seed)
     if _speech_frames(spoken) < _FEWEST_FRAMES:

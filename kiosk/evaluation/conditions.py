@@ -10,7 +10,7 @@ import numpy as np
 from kiosk.domain.errors import KioskError
 from kiosk.domain.signals import Array, Frame
 
-_SENSOR_NOISE = 3  # grey levels
+_SENSOR_NOISE = 6  # grey levels
 _FAULT_PERIOD_S = 1.5
 _FAULT_S = 0.6
 
@@ -42,13 +42,25 @@ def parse_conditions(snrs: str, videos: str) -> list[Condition]:
     return list(dict.fromkeys(Condition(video, *sound) for video in _words(videos) for sound in sounds))
 
 
+def parse_named(names: str) -> list[Condition]:
+    """A list like `clean,5,dark+10`, as the conditions are named in the results."""
+    conditions = []
+    for name in _words(names):
+        named = re.fullmatch(r"([a-z]*) ?\+? ?(.*)", name, re.DOTALL)
+        try:
+            conditions += parse_conditions(*reversed(named.groups())) if named else []
+        except KioskError:
+            raise KioskError(f"--conditions: {name!r} is not like clean, 5, dark or dark+10") from None
+    return list(dict.fromkeys(conditions))
+
+
 def _words(text: str) -> list[str]:
     return [word.strip() for word in text.casefold().split(",") if word.strip()] or ["clean"]
 
 
 def _dark(image: Array, rng: np.random.Generator) -> Array:
-    noise = rng.standard_normal(image.shape, np.float32) * _SENSOR_NOISE
-    return np.asarray((image / np.float32(8) + noise).round().clip(0, 255), np.uint8)
+    noise = rng.standard_normal(image.shape, np.float32)
+    return cv2.addWeighted(image, 1 / 8, noise, _SENSOR_NOISE, 0, dtype=cv2.CV_8U)
 
 
 def _blurred(image: Array, _: np.random.Generator) -> Array:

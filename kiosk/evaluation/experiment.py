@@ -9,7 +9,7 @@ import numpy as np
 
 from kiosk.domain.errors import KioskError
 from kiosk.domain.rule import parse_rule
-from kiosk.domain.scores import EXPERTS, NETWORK_EXPERTS
+from kiosk.domain.scores import EXPERTS, LIP_SYNC, NETWORK_EXPERTS
 from kiosk.evaluation.conditions import Condition
 from kiosk.evaluation.metrics import Measurement, Truth, interval, measure
 from kiosk.evaluation.observations import Corpus
@@ -24,6 +24,7 @@ from kiosk.evaluation.trials import (
     rule_answers,
     trials_of,
 )
+from kiosk.evaluation.variants import variants
 from kiosk.evaluation.workers import run_jobs
 from kiosk.experts.background import Background
 from kiosk.experts.panel import Panel
@@ -40,6 +41,7 @@ _RULES = (
     *map(identify_then_verify, CHAUDHARI),
     "voice-gmm",
     "face-texture",
+    "face-pattern",
     *NETWORK_EXPERTS,
 )
 
@@ -108,7 +110,7 @@ def prepare(
     scored = score_rounds(
         corpus,
         divisions,
-        Panel(background, EXPERTS),
+        Panel(background, [*EXPERTS, LIP_SYNC], extra=variants(background)),
         phrase,
         Panel(background, ERZIN["II"], cohort_size=0) if rehearse else None,
     )

@@ -6,11 +6,16 @@ from dataclasses import replace
 from kiosk.domain.errors import KioskError
 from kiosk.domain.scores import EXPERTS
 from kiosk.evaluation.background_fitting import fit_background
-from kiosk.evaluation.calibration_fitting import compare, fit_calibration
+from kiosk.evaluation.calibration_fitting import fit_calibration, fit_synchrony
+from kiosk.evaluation.comparisons import compare, compare_dubs
+from kiosk.evaluation.conditions import parse_named
 from kiosk.evaluation.observations import Corpus
 from kiosk.experts.background import Background
 from kiosk.experts.panel import Panel
 from kiosk.fusion.calibration import Calibration
+
+# Each fault appears once, so that its effect on the scores can be measured.
+CALIBRATED_IN = parse_named("dark+15,blur+5,covered+10")
 
 
 def refit(
@@ -26,6 +31,8 @@ def refit(
     if "voice" in parts:  # the door's bars for the old voice models say nothing of the new
         kept = tuple(witness for witness in calibration.voice if witness.is_network)
         calibration = calibration.model_copy(update={"voice": kept})
+    if dubs := [found for corpus in labelled if (found := compare_dubs(corpus))]:
+        calibration = calibration.model_copy(update={"synchrony": fit_synchrony(dubs)})
     panel = Panel(background, EXPERTS)
     return background, fit_calibration(
         [compare(corpus, panel) for corpus in labelled], background.fingerprint, calibration

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from kiosk.domain.challenge import parse_digits
 from kiosk.domain.errors import KioskError, file_problem
 
 LARGEST_BYTES = 50_000_000
-_COLUMNS = ("path", "person", "phrase", "session", "kind", "split")
+_COLUMNS = ("path", "person", "phrase", "session", "kind", "split", "sex", "digits")
 _SPLITS = {"": "", "enroll": "enroll", "enrol": "enroll", "test": "test", "background": "background"}
+_SEXES = {"": "", "f": "f", "female": "f", "woman": "f", "m": "m", "male": "m", "man": "m"}
 _ATTACKS = ("print", "photo", "replay", "attack", "spoof", "noise")
 _TITLE_ROWS = 30
 
@@ -25,6 +27,8 @@ class Clip:
     phrase: str = ""
     session: str = ""
     split: str = ""
+    sex: str = ""
+    digits: str = ""  # the string that is read
 
 
 def read_manifest(path: Path) -> list[Clip]:
@@ -43,7 +47,14 @@ def read_manifest(path: Path) -> list[Clip]:
         if labels["split"] not in _SPLITS:
             raise KioskError(f"{where}: the split must be enroll, test or background, not {row['split']!r}")
         file = (path.parent / row["path"].strip().replace("\\", "/")).resolve()
-        clip = Clip(file, labels["person"], labels["phrase"], labels["session"], _SPLITS[labels["split"]])
+        if labels["sex"] not in _SEXES:
+            raise KioskError(f"{where}: the sex must be f, m or empty, not {row['sex']!r}")
+        try:
+            digits = labels["digits"] and parse_digits(labels["digits"])
+        except KioskError as error:
+            raise KioskError(f"{where}: {error}; a spreadsheet drops leading zeros unless the column is text") from None
+        split, sex = _SPLITS[labels["split"]], _SEXES[labels["sex"]]
+        clip = Clip(file, labels["person"], labels["phrase"], labels["session"], split, sex, digits)
         first, earlier = clips.setdefault(file, (line, clip))
         if earlier != clip:
             raise KioskError(f"{where}: {row['path']} is on line {first} too, with other labels")

@@ -51,9 +51,19 @@ class Errors:
     @classmethod
     def sweep(cls, answers: Answers, truth: Truth, most: int = _THRESHOLDS) -> "Errors":
         scores = np.unique(answers.best[np.isfinite(answers.best)])
-        scores = scores[np.linspace(0, len(scores) - 1, min(len(scores), most)).round().astype(int)]
-        thresholds = np.append(scores, np.nextafter(scores[-1], np.inf) if len(scores) else 0)
-        return cls.at(thresholds, *answers.decide(thresholds[:, None])[1:], truth)
+        scores = np.append(scores, np.nextafter(scores[-1], np.inf) if len(scores) else 0)
+
+        def spread(first: int, last: int) -> Array:
+            return np.asarray(np.linspace(first, last, min(last - first + 1, most)).round(), int)
+
+        def among(chosen: Array) -> "Errors":
+            return cls.at(scores[chosen], *answers.decide(scores[chosen, None])[1:], truth)
+
+        coarse = spread(0, len(scores) - 1)
+        # Finer where the two rates cross, or the step between thresholds would pass for errors.
+        far, frr = among(coarse).rates(truth)
+        crossing = int((frr >= far).argmax())
+        return among(np.union1d(coarse, spread(coarse[max(crossing - 1, 0)], coarse[crossing])))
 
     def rates(self, truth: Truth) -> tuple[Array, Array]:
         """Strangers let in, and members not let in as themselves."""

@@ -15,16 +15,18 @@ import kiosk
 from kiosk.capture.recording import Recording
 from kiosk.domain.arrays import from_bytes, rebuild, to_bytes
 from kiosk.domain.errors import KioskError, RecordingError
+from kiosk.domain.files import write_private
 from kiosk.domain.signals import SAMPLE_RATE, Array, Sound
 from kiosk.domain.utterance import Observation, Utterance
 from kiosk.evaluation.conditions import CLEAN, Condition, spoil_picture, spoil_sound
 from kiosk.evaluation.manifest import Clip
 from kiosk.evaluation.workers import run_jobs
 from kiosk.experts.protocol import Need
+from kiosk.features.summary import observe
 from kiosk.features.take import Take
 from kiosk.features.vision import Vision
-from kiosk.models.networks import NetworkFiles, Networks, sha256
-from kiosk.store.files import write_private
+from kiosk.models.network_files import NetworkFiles, sha256
+from kiosk.models.networks import Networks
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Observer:
 
     def observe(self, clips: Sequence[Clip], conditions: Sequence[Condition]) -> Corpus:
         if self.noise:
-            _noise(self.noise)
+            read_noise(self.noise)
         hashes = {clip: _content_hash(clip.path) for clip in clips}
         failures = {clip: str(found) for clip, found in hashes.items() if isinstance(found, RecordingError)}
         readable = {clip: found for clip, found in hashes.items() if isinstance(found, str)}
@@ -88,30 +90,27 @@ class Observer:
         }
         return Corpus([clip for clip in clips if clip not in copies], observations, failures, copies)
 
+    def spoilt(self, sound: Sound, condition: Condition, rng: np.random.Generator) -> Sound:
+        if self.noise is None:
+            return sound
+        return Sound(sound.t_s, spoil_sound(sound.samples, SAMPLE_RATE, read_noise(self.noise), condition, rng))
+
     def _extract(self, path: Path, content: str, conditions: Sequence[Condition]) -> str | None:
         """Fill the cache for conditions that share their video, and return the cause if the clip is bad."""
-        networks, vision = _tools(self.networks)
-        vision.forget()
+        networks, vision = tools(self.networks)
         recording = Recording(path)
         seed = [self.seed, int(content[:12], 16)]
         rng = np.random.default_rng(seed)
         video, phase = conditions[0].video, rng.random()
         try:
-            sights = [vision.see(spoil_picture(frame, video, phase, rng)) for frame in recording.frames()]
+            sights = vision.watch(spoil_picture(frame, video, phase, rng) for frame in recording.frames())
             sound = recording.whole_sound()
         except RecordingError as error:
             return str(error)
         for condition in conditions:
-            take = Take()
-            for sight in sights:
-                take.add_sight(sight)
-            if sound:
-                samples = sound.samples
-                if self.noise:
-                    rng = np.random.default_rng([*seed, 1])
-                    samples = spoil_sound(samples, SAMPLE_RATE, _noise(self.noise), condition, rng)
-                take.add_sound(Sound(sound.t_s, samples))
-            write_private(self._file(content, condition), to_bytes(take.observe(networks)))
+            heard = sound and self.spoilt(sound, condition, np.random.default_rng([*seed, 1]))
+            seen = observe(Take.of(sights, heard), networks, enrolling=condition == CLEAN, plain=True)
+            write_private(self._file(content, condition), to_bytes(seen))
         return None
 
     def _file(self, content: str, condition: Condition) -> Path:
@@ -130,14 +129,14 @@ def _content_hash(path: Path) -> str | RecordingError:
 
 
 @cache
-def _tools(files: NetworkFiles | None) -> tuple[Networks | None, Vision]:
+def tools(files: NetworkFiles | None) -> tuple[Networks | None, Vision]:
     cv2.setNumThreads(1)
     networks = Networks(files) if files else None
     return networks, Vision(networks)
 
 
 @cache
-def _noise(path: Path) -> Array:
+def read_noise(path: Path) -> Array:
     sound = Recording(path).whole_sound()
     if sound is None or not sound.samples.any():
         raise KioskError(f"{path}: it holds no sound to use as noise")

@@ -8,18 +8,18 @@ from statistics import NormalDist
 
 import numpy as np
 
+from kiosk.domain.quality import Quality
 from kiosk.domain.rule import Rule
 from kiosk.domain.scores import Scores
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Quality
 from kiosk.engine.judgement import judge
 from kiosk.engine.screening import unusable
 from kiosk.evaluation.conditions import Condition
 from kiosk.evaluation.manifest import Clip
 from kiosk.evaluation.observations import Corpus
 from kiosk.evaluation.protocol import ScoredRound
+from kiosk.evaluation.variants import PLAIN, variant
 from kiosk.fusion.calibration import Calibration, Normal, Tuning
-from kiosk.fusion.evidence import ratios
 from kiosk.fusion.opinion import Opinion
 from kiosk.fusion.rules import cascade, line_up
 from kiosk.fusion.safety import Policy, normalised
@@ -103,7 +103,9 @@ def _members(scored: Sequence[ScoredRound], enrolled: set[str], condition: Condi
 
 
 def opinions_of(trials: Sequence[Trial], calibration: Calibration) -> list[dict[str, Opinion]]:
-    return [normalised(trial.scores, {**calibration.members, **trial.members}) for trial in trials]
+    return [
+        normalised(trial.scores, {**calibration.members, **trial.members}, trial.scores.faults()) for trial in trials
+    ]
 
 
 def rule_answers(rule: Rule, opinions: Sequence[dict[str, Opinion]], tuning: Tuning) -> Answers:
@@ -137,16 +139,21 @@ def door_answers(trials: Sequence[Trial], policy: Policy) -> Answers:
 
 
 def equal_sum_answers(trials: Sequence[Trial], policy: Policy) -> Answers:
-    """The usual way: the two networks' scores, z-normalised and added."""
-    witnesses = [w for w in (*policy.calibration.face, *policy.calibration.voice) if w.is_network]
+    """The usual way: the cosines of the two networks' plain mean embeddings, z-normalised and added."""
     best, candidates, bars = np.full((len(trials), 1), -np.inf), np.full((len(trials), 1), -1), np.zeros(len(trials))
     for row, trial in enumerate(trials):
-        size = len(trial.gallery)
-        heard = [w for w in witnesses if w.weights.keys() <= trial.scores.gallery.keys()]
-        if heard:
-            total = np.sum(
-                [(ratios(w, trial.scores, size) - w.impostors.mean) / w.impostors.spread for w in heard], axis=0
-            )
+        if scores := [z for z in usual_scores(trial.scores, policy.calibration) if z is not None]:
+            total = np.sum(scores, axis=0)
             best[row], candidates[row] = total.max(), total.argmax()
-            bars[row] = -math.sqrt(2) * NormalDist().inv_cdf(policy.false_accept_rate / size)
+            bars[row] = -math.sqrt(2) * NormalDist().inv_cdf(policy.false_accept_rate / len(trial.gallery))
     return Answers(best, candidates, (), bars)
+
+
+def usual_scores(scores: Scores, calibration: Calibration) -> list[Array | None]:
+    """(N,) for the face and for the voice, in impostors' spreads above their mean; None where a network is silent."""
+    found: list[Array | None] = []
+    for witness in (w for w in (*calibration.face, *calibration.voice) if w.is_network):
+        [(name, weight)] = witness.weights.items()
+        plain, impostors = scores.gallery.get(variant(name, PLAIN)), witness.impostors
+        found.append(None if plain is None else (weight * plain + witness.offset - impostors.mean) / impostors.spread)
+    return found

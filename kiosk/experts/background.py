@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from kiosk.domain.arrays import flatten, from_bytes, rebuild
 from kiosk.domain.signals import Array
 from kiosk.models.gmm import Gmm
@@ -12,6 +14,7 @@ from kiosk.models.mllt import RotatedGmm, diagonalised
 from kiosk.models.subspace import Subspace
 
 BACKGROUND_FILE = "background.npz"
+_NO_SUBSPACE = Subspace(np.zeros(0), np.zeros(0), np.zeros(0))
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Background:
     textures: Subspace
     face_embeddings: Subspace
     voice_embeddings: Subspace
+    patterns: Subspace = _NO_SUBSPACE  # a folder fitted by release 0.1 has none, and `face-pattern` is then not asked
 
     @classmethod
     def load(cls, folder: Path) -> "Background":

@@ -2,16 +2,17 @@
 
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 
 import numpy as np
 
+from kiosk.domain.scores import LIP_SYNC
 from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Utterance
 from kiosk.experts.adapted import PhraseHmm, Stream, VoiceGmm
 from kiosk.experts.background import Background
-from kiosk.experts.embeddings import EmbeddingExpert
-from kiosk.experts.faces import Eigenfaces, FaceTexture
+from kiosk.experts.embeddings import BlurTolerantFace, EmbeddingExpert, face_direction, voice_direction
+from kiosk.experts.faces import Eigenfaces, FacePattern, FaceTexture
+from kiosk.experts.lip_sync import LipSync
 from kiosk.experts.protocol import Expert, Need
 from kiosk.experts.stream_gmms import StreamGmm, TimeVarying
 from kiosk.features.streams import gaussianized, lip_coefficients, phrase_cepstra, voice_cepstra
@@ -73,10 +74,8 @@ def catalogue(background: Background) -> dict[str, Expert]:
         "time-varying-id": replace(weighted, audio=identifying["gmm-a-id"], video=identifying["gmm-v-id"]),
         "voice-gmm": VoiceGmm(Stream(voice_cepstra, background.voice, _AUDIO_RELEVANCE)),
         "face-texture": FaceTexture(background.textures),
-        "face-net": EmbeddingExpert(
-            attrgetter("face_embeddings"), background.face_embeddings, (Need.FACE, Need.FACE_NETWORK)
-        ),
-        "voice-net": EmbeddingExpert(
-            attrgetter("voice_embeddings"), background.voice_embeddings, (Need.SPEECH, Need.VOICE_NETWORK)
-        ),
+        **({"face-pattern": FacePattern(background.patterns)} if len(background.patterns.axes) else {}),
+        "face-net": BlurTolerantFace(face_direction, background.face_embeddings, (Need.FACE, Need.FACE_NETWORK)),
+        "voice-net": EmbeddingExpert(voice_direction, background.voice_embeddings, (Need.SPEECH, Need.VOICE_NETWORK)),
+        LIP_SYNC: LipSync(),
     }

@@ -1,4 +1,4 @@
-"""Face experts that need no network: the nearest pair of an enrolled frame and a seen one."""
+"""Face experts that need no network."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ from scipy.spatial.distance import cdist
 
 from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Utterance
-from kiosk.experts.protocol import Need, Template
+from kiosk.experts.protocol import Need, Template, stacked
 from kiosk.features.appearance import TEXTURE_CELLS
+from kiosk.models.networks import mean_direction, unit
 from kiosk.models.subspace import Subspace
 
 
@@ -53,9 +54,39 @@ class FaceTexture:
         return np.array([-_least_distance(_roots(template["counts"]), seen) for template in templates])
 
 
+@dataclass(frozen=True)
+class FacePattern:
+    """The cosine between mean histograms, once the ways in which all faces vary most have been played down.
+
+    Those are mostly light and pose, so it holds better than `FaceTexture` from one sitting to another.
+    """
+
+    space: Subspace
+    needs = (Need.FACE,)
+
+    def enrol(self, takes: Sequence[Utterance]) -> Template:
+        return {"direction": mean_direction(np.stack([self._direction(take) for take in takes]))}
+
+    def sample(self, rng: np.random.Generator) -> Template:
+        return {"direction": unit(self.space.whitened(self.space.sample(rng))[0])}
+
+    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
+        return np.asarray(stacked(templates, "direction") @ self._direction(utterance))
+
+    def _direction(self, utterance: Utterance) -> Array:
+        return mean_direction(
+            unit(self.space.whitened(pattern_vectors(utterance.face_texture))), utterance.face_weights
+        )
+
+
+def pattern_vectors(counts: Array) -> Array:
+    """(K, 2478) counts as vectors between which distance is Hellinger's."""
+    return _roots(counts).transpose(1, 0, 2).reshape(counts.shape)
+
+
 def _roots(counts: Array) -> Array:
     """(cells, K, patterns), of unit length in each cell."""
-    cells = counts.reshape(len(counts), TEXTURE_CELLS, -1).transpose(1, 0, 2).astype(np.float32)
+    cells = counts.reshape(-1, TEXTURE_CELLS, counts.shape[1] // TEXTURE_CELLS).transpose(1, 0, 2).astype(np.float32)
     return np.asarray(np.sqrt(cells / np.maximum(cells.sum(axis=2, keepdims=True), 1)))
 
 

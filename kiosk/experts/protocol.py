@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from enum import Enum
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
 from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Utterance
+from kiosk.features.synchrony import spoken_frames
 
 Template: TypeAlias = Mapping[str, Array]
 
+NETWORKS = "networks"  # in a template made of embeddings, the key of the names of the networks that made it
+_FEWEST_SPOKEN_FRAMES = 5
 COHORT_FRAMES = 600  # about what an enrolment holds
 
 
@@ -19,11 +22,14 @@ class Need(Enum):
 
     SPEECH = "no speech"
     LIPS = "no lips"
+    SPOKEN_LIPS = "too little of the lips during speech"
     FACE = "no face"
     FACE_NETWORK = "no face network"
     VOICE_NETWORK = "no voice network"
 
     def met_by(self, utterance: Utterance) -> bool:
+        if self is Need.SPOKEN_LIPS:
+            return bool(spoken_frames(utterance).sum() >= _FEWEST_SPOKEN_FRAMES)
         return {
             Need.SPEECH: bool(utterance.voiced.any()),
             Need.LIPS: len(utterance.lips) > 1,
@@ -39,11 +45,16 @@ class Expert(Protocol):
 
     def enrol(self, takes: Sequence[Utterance]) -> Template: ...
 
-    def sample(self, rng: np.random.Generator) -> Template:
-        """The template of someone drawn from the background, for the cohort."""
-
     def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
         """(N,), higher for a better match. Each score depends on its own template alone."""
+
+
+@runtime_checkable
+class Classifier(Expert, Protocol):
+    """An expert on who it is, which may stand in a rule."""
+
+    def sample(self, rng: np.random.Generator) -> Template:
+        """The template of someone drawn from the background, for the cohort."""
 
 
 def stacked(templates: Sequence[Template], key: str) -> Array:

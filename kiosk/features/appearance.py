@@ -1,4 +1,4 @@
-"""Descriptions of grey crops: zig-zag DCT coefficients and local binary patterns."""
+"""Descriptions of crops: zig-zag DCT coefficients, local binary patterns, and how clear they are."""
 
 from functools import cache
 
@@ -60,3 +60,11 @@ def sharpness(face: Array) -> float:
     pixels = face.astype(np.float32)
     detail = cv2.GaussianBlur(pixels, (0, 0), 1) - cv2.GaussianBlur(pixels, (0, 0), 2)
     return float(detail.std() / (pixels.std() + 1))
+
+
+def covering(face: Array) -> float:
+    """The share of a BGR face, from the eyes down, whose hue is not that of the skin between the eyes."""
+    cells = np.log(cv2.resize(face.astype(np.float32), (11, 13), interpolation=cv2.INTER_AREA) + 8)
+    hues = cells - cells.mean(axis=2, keepdims=True)
+    skin = np.median(hues[1:5, 5], axis=0)
+    return float((np.linalg.norm(hues[4:11, 1:-1] - skin, axis=2) > 0.15).mean())

@@ -10,10 +10,12 @@ from kiosk.domain.signals import FEATURE_FPS, Array
 from kiosk.features.vision import FaceView
 
 LONGEST_PAUSE_S = 0.9
+LONGEST_READING_PAUSE_S = 3.0  # people stop to look at the digits
 SEEN_WITHIN_S = 0.15
 _SHORTEST_BURST_S = 0.25  # less is a click or a cough
 _LIPS_LEAD_OR_LAG_S = 0.25
 _MOVING_ABOVE = 1.6
+_LIPS_DROWN_AT_GRAIN = 0.1  # in so noisy a picture, moving lips may seem to rest
 _AUDIBLE_DBFS = -75
 
 
@@ -44,6 +46,7 @@ def near(events_s: Array, times_s: Array, reach_s: float) -> Array:
 
 def speaking(loud: Array, times_s: Array, views: Sequence[FaceView]) -> Array:
     """Loud frames, less those in which this face is in view with its lips at rest: that sound is someone else's."""
+    views = [view for view in views if view.grain < _LIPS_DROWN_AT_GRAIN]
     seen_s = np.array([view.t_s for view in views])
     moving = near(seen_s[articulation(views) > _MOVING_ABOVE], times_s, _LIPS_LEAD_OR_LAG_S)
     if views and not (loud & moving).any():
@@ -51,9 +54,9 @@ def speaking(loud: Array, times_s: Array, views: Sequence[FaceView]) -> Array:
     return np.asarray(loud & (moving | ~near(seen_s, times_s, SEEN_WITHIN_S)))
 
 
-def speech_span(active: Array) -> slice | None:
+def speech_span(active: Array, longest_pause_s: float = LONGEST_PAUSE_S) -> slice | None:
     """From the first word to the last, without short sounds that stand alone."""
     frames = np.flatnonzero(active)
-    bursts = np.split(frames, np.flatnonzero(np.diff(frames) > LONGEST_PAUSE_S * FEATURE_FPS) + 1)
+    bursts = np.split(frames, np.flatnonzero(np.diff(frames) > longest_pause_s * FEATURE_FPS) + 1)
     words = [burst for burst in bursts if len(burst) >= _SHORTEST_BURST_S * FEATURE_FPS]
     return slice(int(words[0][0]), int(words[-1][-1]) + 1) if words else None

@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from kiosk.domain.signals import Array
+from kiosk.models.networks import FACE_INPUT_PX
 
 LIP_CROP = (64, 40)
-FACE_CROP = (88, 104)
+NETWORK_PART = np.s_[:FACE_INPUT_PX]
+FACE_PART = np.s_[27:131, 20:108]  # from the brows to under the mouth
 _LIP_CROP_EYE_PX = 48  # the distance between the eyes, at the scale of the crop
 _OUTER_LIPS = [61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91]
 # The eyes, the nose tip and the mouth corners, where the face network expects them.
@@ -59,21 +61,21 @@ class Face:
         points = self._points
         return np.asarray(np.abs(points[[13, 0, 61]] - points[[14, 17, 291]]) / self.eye_distance_px)
 
+    @property
+    def turn(self) -> float:
+        """How far the nose tip is to one side of the eyes' middle, in eye distances."""
+        return abs(((complex(self._points[1]) - self.centre) / self._eye_line).real)
+
     def lip_crop(self) -> Crop:
         return Crop.around(self.lip_centre, self._eye_line / _LIP_CROP_EYE_PX, LIP_CROP)
 
     def nose_crop(self) -> Crop:
         return Crop.around(complex(self._points[5]), self._eye_line / _LIP_CROP_EYE_PX, LIP_CROP)
 
-    def face_crop(self) -> Crop:
-        """From the brows to under the mouth. Five points hold a turned head steadier than the eyes alone."""
-        whole = self.network_crop(128)
-        return Crop.around(whole.origin + whole.step * (64 + 79j), whole.step, FACE_CROP)
-
-    def network_crop(self, side_px: int) -> Crop:
-        """The least-squares similarity transform between five points and the network's layout."""
+    def head_crop(self) -> Crop:
+        """Holds `NETWORK_PART` and `FACE_PART`: the least-squares fit of five points to the network's layout."""
         points = np.array([*self._eyes, *self._points[[1, 61, 291]]])
-        targets = _NETWORK_POINTS * side_px
+        targets = _NETWORK_POINTS * FACE_INPUT_PX
         ours, theirs = points - points.mean(), targets - targets.mean()
         step = complex(np.vdot(ours, ours) / np.vdot(ours, theirs))
-        return Crop(complex(points.mean() - step * targets.mean()), step, (side_px, side_px))
+        return Crop(complex(points.mean() - step * targets.mean()), step, (FACE_INPUT_PX, FACE_PART[0].stop))

@@ -2,16 +2,19 @@
 
 import itertools
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import cv2
+import numpy as np
 
 from kiosk.domain.signals import Array, Frame
 from kiosk.features import appearance
 from kiosk.features.articulation import motion_patch, unexplained_change
-from kiosk.features.geometry import Face
+from kiosk.features.geometry import FACE_PART, NETWORK_PART, Face
 from kiosk.features.mesh import FaceMesh
-from kiosk.models.networks import FACE_INPUT_PX, Networks
+from kiosk.features.restoration import CLEAR_GRAIN, Exposure, grain
+from kiosk.models.networks import Networks
 
 _PORTRAIT_EVERY_S = 0.19
 _TRACK_SURVIVES_S = 0.5
@@ -25,6 +28,19 @@ class Portrait:
     dct: Array
     texture: Array
     embedding: Array | None
+    crop: Array  # this frame alone, as the network takes it
+    restored: bool  # the rest was measured on a mean of frames, or a brightened one
+    sharpness: float
+    grain: float
+    turn: float
+    covering: float
+
+    @property
+    def reliability(self) -> float:
+        """0 to 1: its weight among the portraits of a take."""
+        clear = min(CLEAR_GRAIN / max(self.grain, 1e-3), 1) * np.interp(self.sharpness, [0.04, 0.11], [0.2, 1])
+        facing = np.interp(self.turn, [0.15, 0.5], [1, 0.2]) * np.interp(self.covering, [0.15, 0.6], [1, 0.2])
+        return float((clear * facing) ** 2)
 
 
 @dataclass(frozen=True)
@@ -34,8 +50,10 @@ class FaceView:
     lip_centre: complex  # picture pixels, x + iy
     lip_corners: tuple[complex, ...]
     eye_distance_px: float
+    off_centre: float  # in picture widths
     brightness: float
     sharpness: float
+    grain: float
     mouth_shape: Array
     mouth_change: float  # since two frames ago, in hundredths of the face's brightness
     nose_change: float
@@ -56,6 +74,7 @@ class _Track:
     centre: complex
     seen_s: float
     portrait_s: float = float("-inf")
+    exposure: Exposure = field(default_factory=Exposure)
     patches: deque[tuple[Array, Array]] = field(default_factory=lambda: deque(maxlen=3))
 
 
@@ -71,6 +90,11 @@ class Vision:
     def forget(self) -> None:
         self._mesh.forget()
         self._tracks = []
+
+    def watch(self, frames: Iterable[Frame]) -> list[Sight]:
+        """A recording, on which nothing seen earlier has any bearing."""
+        self.forget()
+        return [self.see(frame) for frame in frames]
 
     def see(self, frame: Frame, portraits: bool = True) -> Sight:
         """Without `portraits` faces are followed, but nothing is taken that could identify one."""
@@ -96,29 +120,31 @@ class Vision:
 
     def _view(self, frame: Frame, grey: Array, face: Face, track: _Track, portraits: bool) -> FaceView:
         lip_crop = face.lip_crop()
-        lips, whole = lip_crop.cut(grey), face.face_crop().cut(grey)
-        brightness = float(whole.mean())
+        lips, head = lip_crop.cut(grey), face.head_crop().cut(frame.image)
+        whole = cv2.cvtColor(head[FACE_PART], cv2.COLOR_BGR2GRAY)
+        brightness, noise = float(whole.mean()), grain(whole)
         track.patches.append((motion_patch(lips), motion_patch(face.nose_crop().cut(grey))))
         mouth_change, nose_change = (
             100 * unexplained_change(before, after) / (brightness + 1)
             for before, after in zip(track.patches[0], track.patches[-1], strict=True)
         )
         portrait = None
-        if portraits and frame.t_s - track.portrait_s >= _PORTRAIT_EVERY_S:
-            track.portrait_s = frame.t_s
-            portrait = Portrait(
-                appearance.zigzag_dct(whole, appearance.FACE_COEFFICIENTS),
-                appearance.texture(whole),
-                self._embedding(frame, face),
-            )
+        if portraits:
+            track.exposure.add(head, noise, brightness)
+            if frame.t_s - track.portrait_s >= _PORTRAIT_EVERY_S:
+                track.portrait_s, portrait = frame.t_s, self._portrait(head, face, track.exposure)
+        else:
+            track.exposure = Exposure()  # one person's take must leave nothing in the next one's
         return FaceView(
             t_s=frame.t_s,
             track=track.number,
             lip_centre=face.lip_centre,
             lip_corners=lip_crop.corners,
             eye_distance_px=face.eye_distance_px,
+            off_centre=abs(face.lip_centre - complex(*grey.shape[::-1]) / 2) / grey.shape[1],
             brightness=brightness,
             sharpness=appearance.sharpness(whole),
+            grain=noise,
             mouth_shape=face.mouth_shape,
             mouth_change=mouth_change,
             nose_change=nose_change,
@@ -126,7 +152,17 @@ class Vision:
             portrait=portrait,
         )
 
-    def _embedding(self, frame: Frame, face: Face) -> Array | None:
-        if self._networks is None:
-            return None
-        return self._networks.embed_face(face.network_crop(FACE_INPUT_PX).cut(frame.image))
+    def _portrait(self, head: Array, face: Face, exposure: Exposure) -> Portrait:
+        clear = exposure.picture() if exposure.restores else head
+        whole = cv2.cvtColor(clear[FACE_PART], cv2.COLOR_BGR2GRAY)
+        return Portrait(
+            dct=appearance.zigzag_dct(whole, appearance.FACE_COEFFICIENTS),
+            texture=appearance.texture(whole),
+            embedding=self._networks.embed_face(clear[NETWORK_PART]) if self._networks else None,
+            crop=head[NETWORK_PART],
+            restored=exposure.restores,
+            sharpness=appearance.sharpness(whole),
+            grain=exposure.grain,
+            turn=face.turn,
+            covering=appearance.covering(clear[FACE_PART]),
+        )

@@ -1,7 +1,6 @@
 """How strongly the face and the voice each speak for a person, and how much is enough."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
@@ -10,51 +9,88 @@ import numpy as np
 
 from kiosk.domain.scores import UNKNOWN, Scores
 from kiosk.domain.signals import Array
-from kiosk.fusion.calibration import Witness
+from kiosk.fusion.calibration import Normal, Witness
 
 _RIVAL_MARGIN = 2.0  # a likelihood ratio of about 7
+_LEAST_SEPARATION = 0.5
+_LOWEST_BAR = 0.6  # as a share of its height in a faultless signal
+_COHORT_RELEVANCE = 2  # the calibration's impostors count as this many colleagues
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One witness on everyone. Each is (N,), in spreads above what an impostor scores in a signal like this one."""
+
+    witness: Witness
+    z: Array  # UNKNOWN where the witness does not know a person
+    separation: Array  # where the right person is expected
+    bars: Array  # what supports them
+
+    @classmethod
+    def take(cls, witness: Witness, scores: Scores, size: int, members: Mapping[str, Normal]) -> "Statement":
+        worse = scores.worse_for(size)
+        summed, impostors = witness.sum(scores, size), witness.impostors
+        level = impostors.means_at(worse)
+        expected = witness.offset + sum(w * members[name].means_at(worse) for name, w in witness.weights.items())
+        z = (summed - level - _cohort_shift(witness, summed, level)) / impostors.spread - witness.correction.level
+        separation = np.maximum((expected - level) / impostors.spread, _LEAST_SEPARATION)
+        # The bar keeps its place between impostors and members as a poor signal brings them together, to a limit.
+        faultless = witness.offset + sum(w * members[name].mean for name, w in witness.weights.items()) - impostors.mean
+        kept = np.clip(separation * impostors.spread / max(faultless, 1e-9), _LOWEST_BAR, 1)
+        return cls(witness, z, separation, np.minimum(kept * witness.bar_z, witness.bar_z))
+
+    def ratios(self, z: Array | float) -> Array:
+        """(N,) log-likelihood ratios between two normals of one spread. A poor signal draws them towards nought."""
+        return np.asarray(self.separation * (z - self.separation / 2))
+
+    def bar(self, person: int, raised_by: float) -> float:
+        """As a ratio, and that many spreads higher."""
+        return float(self.ratios(self.bars + self.witness.correction.bar + raised_by)[person])
 
 
 @dataclass(frozen=True)
 class Testimony:
     """One modality's evidence for everyone, each from the strongest witness that knows them."""
 
-    witnesses: Sequence[Witness]
-    ratios: Array  # (W, N), UNKNOWN where a witness does not know a person
+    statements: Sequence[Statement]
 
     @classmethod
-    def hear(cls, witnesses: Sequence[Witness], scores: Scores, size: int) -> "Testimony":
-        return cls(witnesses, np.stack([ratios(witness, scores, size) for witness in witnesses]))
+    def hear(
+        cls, witnesses: Sequence[Witness], scores: Scores, size: int, members: Mapping[str, Normal]
+    ) -> "Testimony":
+        return cls([Statement.take(witness, scores, size, members) for witness in witnesses])
 
     @cached_property
     def strongest(self) -> Array:
         """(N,), with 0 where no witness can speak."""
-        known = self.ratios > UNKNOWN
-        return np.where(known.any(axis=0), np.take_along_axis(self.ratios, known.argmax(axis=0)[None], 0)[0], 0)
+        evidence = np.zeros(len(self.statements[0].z))
+        for statement in reversed(self.statements):
+            evidence = np.where(statement.z > UNKNOWN, statement.ratios(statement.z), evidence)
+        return evidence
 
-    def witness(self, person: int) -> Witness | None:
-        return next((w for w, row in zip(self.witnesses, self.ratios, strict=True) if row[person] > UNKNOWN), None)
+    def on(self, person: int) -> Statement | None:
+        return next((statement for statement in self.statements if statement.z[person] > UNKNOWN), None)
 
-    def supports(self, person: int) -> bool:
+    def supports(self, person: int, bar: float) -> bool:
         """The person passes the bar, and the same witness does not clearly prefer another member."""
-        witness = self.witness(person)
-        if witness is None:
-            return False
-        row = self.ratios[self.witnesses.index(witness)]
-        return bool(row[person] >= max(witness.bar, row.max() - _RIVAL_MARGIN))
+        statement = self.on(person)
+        return statement is not None and bool(
+            self.strongest[person] >= max(bar, statement.ratios(statement.z.max())[person] - _RIVAL_MARGIN)
+        )
 
 
-def ratios(witness: Witness, scores: Scores, size: int) -> Array:
-    raw = np.stack([scores.gallery.get(name, np.full(size, UNKNOWN)) for name in witness.weights])
-    known = (raw > UNKNOWN).all(axis=0)
-    return np.where(known, np.array(list(witness.weights.values())) @ np.where(known, raw, 0) + witness.offset, UNKNOWN)
+def threshold(false_accept_rate: float, gallery_size: int) -> float:
+    """The summed evidence that a stranger reaches, against anyone in the gallery, at no more than this rate.
 
-
-def threshold(face: Witness, voice: Witness, correlation: float, false_accept_rate: float, gallery_size: int) -> float:
-    """The summed evidence that a stranger reaches, against anyone in the gallery, at this rate.
-
+    If members stand d spreads above impostors, an impostor's evidence is normal with mean -d²/2 and spread d. Over
+    all d, and so in any signal, it is likeliest to pass z²/2 at d = z, where the chance is that of z.
     An extrapolation: the impostors' upper tail is taken to be normal.
     """
-    a, b = face.impostors, voice.impostors
-    spread = math.sqrt(a.spread**2 + b.spread**2 + 2 * correlation * a.spread * b.spread)
-    return a.mean + b.mean - spread * NormalDist().inv_cdf(false_accept_rate / gallery_size)
+    return NormalDist().inv_cdf(false_accept_rate / gallery_size) ** 2 / 2
+
+
+def _cohort_shift(witness: Witness, summed: Array, level: Array) -> Array:
+    """(N,) a room, a microphone or a phrase that all share lifts everyone's score. The other members show how much."""
+    known = summed > UNKNOWN
+    above = np.where(known, summed - (level - witness.tail_offset), 0)
+    return np.asarray(witness.cohort_share * (above.sum() - above) / (max(known.sum() - 1, 0) + _COHORT_RELEVANCE))

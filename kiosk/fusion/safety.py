@@ -1,19 +1,27 @@
 """The decision: the cascade names a candidate, who must then pass verification and the safety rules."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason, Vote
+from kiosk.domain.quality import Faults
 from kiosk.domain.rule import Rule
-from kiosk.domain.scores import UNKNOWN, Scores
+from kiosk.domain.scores import LIP_SYNC, UNKNOWN, Scores
+from kiosk.domain.settings import DEFAULT_FALSE_ACCEPT_RATE
+from kiosk.domain.signals import Array
 from kiosk.fusion.calibration import Calibration, Normal, Tuning
 from kiosk.fusion.evidence import Testimony, threshold
 from kiosk.fusion.opinion import Opinion, sigmoid
 from kiosk.fusion.rules import Lineup, line_up, verdict
 
 VERIFIER = "time-varying"
+_STRICT_VOICE_SPREADS = 0.6
+_SPREADS_A_DECADE = 0.25  # what each bar rises by for a level that is ten times stricter
+# A cold takes a voice as far from its template as many a stranger's, but leaves it in time with the lips.
+_CONTRADICTS_BELOW, _LIPS_OUTWEIGH = -18.0, 3
 
 
 @dataclass(frozen=True)
@@ -21,80 +29,113 @@ class Policy:
     rule: Rule
     calibration: Calibration
     false_accept_rate: float
+    strict_voice: bool = False  # for the digits, where an attacker has no recording and must use a voice of their own
 
     @property
     def experts(self) -> frozenset[str]:
         witnesses = (*self.calibration.face, *self.calibration.voice)
-        return self.rule.experts.union([VERIFIER], *(witness.weights for witness in witnesses))
+        return self.rule.experts.union([VERIFIER, LIP_SYNC], *(witness.weights for witness in witnesses))
+
+    @property
+    def bars_raised_by(self) -> float:
+        """In impostors' spreads. A lax level lowers the threshold alone: each modality must still do its part."""
+        return _SPREADS_A_DECADE * max(math.log10(DEFAULT_FALSE_ACCEPT_RATE / self.false_accept_rate), 0)
 
 
-def normalised(scores: Scores, members: Mapping[str, Normal]) -> dict[str, Opinion]:
-    """`members` describes each expert's score for the right person."""
+def normalised(scores: Scores, members: Mapping[str, Normal], faults: Faults) -> dict[str, Opinion]:
+    """`members` describes each expert's score for the right person.
+
+    It is taken in a signal with these faults. Otherwise a spoilt modality would score everyone low, which the cascade
+    reads as a reliable reject.
+    """
     opinions = {}
-    for name, raw in scores.gallery.items():
-        gallery, cohort = (sigmoid(row, members[name].mean, members[name].spread) for row in (raw, scores.cohort[name]))
+    for name in (name for name in scores.gallery if name in members):
+        mean, spread = members[name].mean_at(faults), members[name].spread
+        gallery, cohort = (sigmoid(rows[name], mean, spread) for rows in (scores.gallery, scores.cohort))
         opinions[name] = Opinion(name, gallery, cohort)
     return opinions
 
 
-def decide(scores: Scores, numbers: Sequence[int], policy: Policy, claim: int | None = None) -> Decision:
-    """On identity alone. `numbers` are the gallery's member numbers; a claim is one of them."""
+def decide(
+    scores: Scores,
+    numbers: Sequence[int],
+    policy: Policy,
+    claim: int | None = None,
+    sync: Array | None = None,
+) -> Decision:
+    """On identity alone. `numbers` are the gallery's member numbers, and a claim is one of them.
+
+    `sync` is, for each of them, the evidence that the sound belongs to the lips.
+    """
     if not numbers:
         return Decision(Outcome.DENIED, Reason.NOBODY_ENROLLED)
     if not all((row < np.inf).all() for row in (*scores.gallery.values(), *scores.cohort.values())):
         return Decision(Outcome.INCONCLUSIVE, Reason.ERROR)
-    calibration, tuning = policy.calibration, policy.calibration.tuning
-    face, voice = (Testimony.hear(w, scores, len(numbers)) for w in (calibration.face, calibration.voice))
-    evidence = face.strongest + voice.strongest
+    calibration = policy.calibration
+    face, voice = (
+        Testimony.hear(witnesses, scores, len(numbers), calibration.members)
+        for witnesses in (calibration.face, calibration.voice)
+    )
+    summed = face.strongest + voice.strongest
     running = np.arange(len(numbers)) if claim is None else np.array([numbers.index(claim)])
-    person = int(running[evidence[running].argmax()])
-
-    # An expert that does not know the likeliest person could only reject them, so it is not asked.
-    opinions = normalised(scores.among(running), calibration.members)
-    lineup = line_up(policy.rule, {n: o for n, o in opinions.items() if scores.gallery[n][person] > UNKNOWN}, tuning)
-    doubt = Reason.UNVERIFIED if lineup else Reason.NO_EXPERT
-    decision = Decision(Outcome.INCONCLUSIVE, doubt, abstentions=scores.abstentions)
-    if lineup is not None:
-        ruling = verdict(lineup, tuning.threshold)
-        decision = replace(
-            decision,
-            decided_by=ruling.decider.name,
-            path=tuple(opinion.name for opinion in ruling.asked),
-            lineup=tuple(opinion.name for opinion in lineup.opinions),
-            votes=_votes(lineup, opinions, [numbers[index] for index in running], tuning),
-        )
-        if ruling.accepted:
-            person = int(running[ruling.decider.candidate])
+    likeliest = int(running[summed[running].argmax()])
+    decision, named = _ask_cascade(scores, numbers, running, likeliest, policy)
     if not scores.gallery:
         return decision
 
-    by_face, by_voice = face.witness(person), voice.witness(person)
-    bar = None
-    if by_face and by_voice:
-        bar = threshold(by_face, by_voice, calibration.correlation, policy.false_accept_rate, len(running))
-    decision = replace(
-        decision,
-        candidate=numbers[person],
-        score=float(evidence[person]),
-        evidence=Evidence(
-            face=float(face.strongest[person]) if by_face else None,
-            voice=float(voice.strongest[person]) if by_voice else None,
-            face_bar=by_face.bar if by_face else None,
-            voice_bar=by_voice.bar if by_voice else None,
-            threshold=bar,
-        ),
+    person = likeliest if named is None else named
+    by_face, by_voice = face.on(person), voice.on(person)
+    raised_by = policy.bars_raised_by
+    evidence = Evidence(
+        face=float(face.strongest[person]) if by_face else None,
+        voice=float(voice.strongest[person]) if by_voice else None,
+        face_bar=by_face.bar(person, raised_by) if by_face else None,
+        voice_bar=by_voice.bar(person, raised_by + policy.strict_voice * _STRICT_VOICE_SPREADS) if by_voice else None,
+        threshold=threshold(policy.false_accept_rate, len(running)) if by_face and by_voice else None,
+        lip_sync=float(sync[person]) if sync is not None and sync[person] > UNKNOWN else None,
     )
-    if lineup is None or bar is None:
+    decision = replace(decision, candidate=numbers[person], score=float(summed[person]), evidence=evidence)
+    if not decision.lineup or evidence.face_bar is None or evidence.voice_bar is None or evidence.threshold is None:
         return decision
-    if not ruling.accepted or evidence[running].max() < 0:
-        return replace(decision, outcome=Outcome.DENIED, reason=Reason.NO_MATCH)
-    if not face.supports(person):
-        return replace(decision, reason=Reason.FACE_DISAGREES)
-    if not voice.supports(person):
+    lips, by_network = evidence.lip_sync or 0.0, by_voice is not None and by_voice.witness.is_network
+    voiced = voice.supports(person, evidence.voice_bar - lips)
+    if not voiced and face.supports(person, max(evidence.threshold, evidence.face_bar)):
+        if by_network and voice.strongest[person] + _LIPS_OUTWEIGH * lips < _CONTRADICTS_BELOW:
+            return replace(decision, outcome=Outcome.DENIED, reason=Reason.CONTRADICTION)
         return replace(decision, reason=Reason.VOICE_DISAGREES)
-    if evidence[person] < bar or not ((by_voice and by_voice.is_network) or _verified(scores, person, calibration)):
+    if named is None or summed[running].max() < 0:
+        return replace(decision, outcome=Outcome.DENIED, reason=Reason.NO_MATCH)
+    if not face.supports(person, evidence.face_bar):
+        return replace(decision, reason=Reason.FACE_DISAGREES)
+    if not voiced:
+        return replace(decision, reason=Reason.VOICE_DISAGREES)
+    if summed[person] < evidence.threshold or not (by_network or _verified(scores, person, calibration)):
         return decision
     return replace(decision, outcome=Outcome.GRANTED, reason=Reason.MATCH)
+
+
+def _ask_cascade(
+    scores: Scores, numbers: Sequence[int], running: Array, likeliest: int, policy: Policy
+) -> tuple[Decision, int | None]:
+    """An inconclusive decision that holds the rule's answer, and the position of whoever it accepts."""
+    tuning = policy.calibration.tuning
+    opinions = normalised(scores.among(running), policy.calibration.members, scores.faults(likeliest))
+    # An expert that does not know the likeliest person could only reject them, so it is not asked.
+    asked = {name: opinion for name, opinion in opinions.items() if scores.gallery[name][likeliest] > UNKNOWN}
+    lineup = line_up(policy.rule, asked, tuning)
+    if lineup is None:
+        return Decision(Outcome.INCONCLUSIVE, Reason.NO_EXPERT, abstentions=scores.abstentions), None
+    ruling = verdict(lineup, tuning.threshold)
+    decision = Decision(
+        Outcome.INCONCLUSIVE,
+        Reason.UNVERIFIED,
+        decided_by=ruling.decider.name,
+        path=tuple(opinion.name for opinion in ruling.asked),
+        lineup=tuple(opinion.name for opinion in lineup.opinions),
+        votes=_votes(lineup, opinions, [numbers[index] for index in running], tuning),
+        abstentions=scores.abstentions,
+    )
+    return decision, int(running[ruling.decider.candidate]) if ruling.accepted else None
 
 
 def _verified(scores: Scores, person: int, calibration: Calibration) -> bool:

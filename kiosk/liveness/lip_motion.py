@@ -1,6 +1,6 @@
 """Speech, told apart from a picture with a recording."""
 
-from kiosk.domain.utterance import Quality
+from kiosk.domain.quality import Quality
 
 # Photos that were still, waved, tilted or noisy measured at most 1.2; real speech, at least 1.8.
 _ARTICULATES_ABOVE = 1.5

@@ -1,16 +1,13 @@
-"""Finding and running the face network and the voice network."""
+"""Running the face network and the voice network."""
 
-import hashlib
 import sys
-from collections.abc import Collection
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import kaldi_native_fbank as knf
 import numpy as np
 
 from kiosk.domain.signals import SAMPLE_RATE, Array
+from kiosk.models.network_files import NETWORK_NAMES, NetworkFiles
 
 FACE_DIMENSIONS = 256
 VOICE_DIMENSIONS = 192
@@ -18,43 +15,11 @@ FACE_INPUT_PX = 128
 _WINDOW_FRAMES = 200  # OpenVINO needs a fixed length for this network
 _MOST_WINDOWS = 6
 
-# Size in bytes, and SHA-256. The voice network has two exports of one checkpoint.
-_FACE_GRAPH = {(350_427, "ce53d2c9c08c0bd1c1660fb8a5b6d0e3e4ec19eb92f1036d2d83a85e83082dce")}
-_FACE_WEIGHTS = {(2_213_628, "241229ca3d206321868d46ce74a3c0b06c49cea58db7dc70b2e842ff287545d1")}
-_VOICE = {
-    (28_281_164, "aa3cfc16963a10586a9393f5035d6d6b57e98d358b347f80c2a30bf4f00ceba2"),
-    (28_280_797, "5f7404552c8e2ee907be1aefa7df086433a155f9324b6d61c81a93f603b50921"),
-}
-
-
-@dataclass(frozen=True)
-class NetworkFiles:
-    face_graph: Path
-    face_weights: Path
-    voice: Path
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def find_networks(folder: Path) -> NetworkFiles | None:
-    """Both networks, known by their hashes whatever their names, or None."""
-    graph, weights, voice = (_find(folder, known) for known in (_FACE_GRAPH, _FACE_WEIGHTS, _VOICE))
-    return NetworkFiles(graph, weights, voice) if graph and weights and voice else None
-
-
-def _find(folder: Path, known: Collection[tuple[int, str]]) -> Path | None:
-    sizes = {size for size, _ in known}
-    for path in sorted(folder.glob("*")):
-        if path.is_file() and (size := path.stat().st_size) in sizes and (size, sha256(path)) in known:
-            return path
-    return None
-
 
 class Networks:
     """Each network may be used by one thread at a time."""
+
+    names = NETWORK_NAMES
 
     def __init__(self, files: NetworkFiles) -> None:
         core = _openvino().Core()
@@ -70,22 +35,26 @@ class Networks:
         return unit(self._face(aligned.transpose(2, 0, 1)[None].astype(np.float32))[0].ravel())
 
     def embed_voice(self, samples: Array) -> Array:
-        """At least 25 ms of speech to (windows, 192) unit vectors. Speech shorter than a window is repeated."""
+        """At least 25 ms of speech to (windows, 192) unit vectors."""
         banks = _kaldi_filter_banks(samples)
-        banks = np.resize(banks, (max(len(banks), _WINDOW_FRAMES), banks.shape[1]))
-        spare = len(banks) - _WINDOW_FRAMES
-        count = min(1 + int(np.ceil(spare / 150)), _MOST_WINDOWS)
-        windows = (banks[start : start + _WINDOW_FRAMES] for start in np.linspace(0, spare, count).astype(int))
+        windows = (banks[window] for window in voice_windows(len(banks)))
         return unit(np.stack([self._voice((w - w.mean(axis=0))[None])[0].ravel() for w in windows]))
+
+
+def voice_windows(frames: int) -> Array:
+    """(windows, 200) the frames that each window holds. Speech shorter than a window is repeated."""
+    spare = max(frames - _WINDOW_FRAMES, 0)
+    starts = np.linspace(0, spare, min(1 + int(np.ceil(spare / 150)), _MOST_WINDOWS)).astype(int)
+    return np.asarray((starts[:, None] + np.arange(_WINDOW_FRAMES)) % frames)
 
 
 def unit(vectors: Array) -> Array:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
-def mean_direction(embeddings: Array) -> Array:
-    """(K, D) embeddings to the one unit vector that stands for them."""
-    return unit(embeddings.mean(axis=0))
+def mean_direction(embeddings: Array, weights: Array | None = None) -> Array:
+    """(K, D) embeddings to the one unit vector that stands for them. Without (K,) weights, all count alike."""
+    return unit(weights @ embeddings if weights is not None and len(weights) else embeddings.mean(axis=0))
 
 
 def _kaldi_filter_banks(samples: Array) -> Array:

@@ -27,6 +27,11 @@ class Subspace:
         """Each vector's distance from the subspace."""
         return np.asarray(np.linalg.norm(vectors - self.mean - self.project(vectors) @ self.axes, axis=-1))
 
+    def whitened(self, vectors: Array) -> Array:
+        """Centred, and shrunk along each axis to the spread of the last. What lies outside the subspace stays."""
+        shrinkage = 1 - self.spreads[-1] / self.spreads
+        return np.asarray(vectors - self.mean - (self.project(vectors) * shrinkage) @ self.axes)
+
     def sample(self, rng: np.random.Generator) -> Array:
         """(1, D)."""
         return np.asarray(self.mean + rng.normal(0, self.spreads)[None] @ self.axes, np.float32)

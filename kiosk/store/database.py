@@ -9,8 +9,8 @@ from sqlalchemy import URL, Connection, NullPool, create_engine, event, insert, 
 from sqlalchemy.exc import DBAPIError
 
 from kiosk.domain.errors import KioskError, file_problem
+from kiosk.domain.files import private_folder
 from kiosk.store import tables
-from kiosk.store.files import private_folder
 from kiosk.store.vault import SealError, Vault
 
 DATABASE_FILE = "kiosk.db"

@@ -1,6 +1,6 @@
 """The people who are enrolled, with their encrypted features and templates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 
@@ -10,7 +10,7 @@ from kiosk.domain.arrays import from_bytes, grouped, rebuild, to_bytes
 from kiosk.domain.errors import KioskError
 from kiosk.domain.person import CONSENT_TEXT, Person, clean_name
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Utterance
+from kiosk.domain.utterance import Enrolment, Reading, Utterance
 from kiosk.store.database import Database
 from kiosk.store.tables import enrolments, people
 
@@ -27,31 +27,25 @@ class Roster:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(
-        self, name: str, takes: Sequence[Utterance], templates: StoredTemplates, same_phrase: bool, pin_hash: str
-    ) -> Person:
+    def add(self, name: str, enrolment: Enrolment, templates: StoredTemplates, pin_hash: str) -> Person:
         """All or nothing."""
-        features = to_bytes(dict(enumerate(takes)))
-        row = insert(people).values(
-            name=clean_name(name),
-            enrolled_at=datetime.now(UTC),
-            consent=CONSENT_TEXT,
-            takes=len(takes),
-            same_phrase=same_phrase,
-            with_networks=any(len(take.face_embeddings) for take in takes),
-            pin_hash=pin_hash,
-            pin_failures=0,
-        )
+        row = insert(people).values(name=clean_name(name), pin_hash=pin_hash, pin_failures=0, **_described(enrolment))
+        archives = _archives(enrolment, templates)
         with self._database.transaction() as connection:
             person = Person(*connection.execute(row.returning(*_PERSON.selected_columns)).one())
-            connection.execute(
-                insert(enrolments).values(
-                    number=person.number,
-                    features=self._seal(features, "features", person.number),
-                    templates=self._seal(to_bytes(templates), "templates", person.number),
-                )
-            )
+            connection.execute(insert(enrolments).values(number=person.number, **self._sealed(archives, person.number)))
         return person
+
+    def renew(self, number: int, enrolment: Enrolment, templates: StoredTemplates) -> Person:
+        """A new enrolment in place of the old, all or nothing. The name, the number and the PIN stay."""
+        row = update(people).where(people.c.number == number).values(**_described(enrolment))
+        sealed = self._sealed(_archives(enrolment, templates), number)
+        with self._database.transaction() as connection:
+            found = connection.execute(row.returning(*_PERSON.selected_columns)).first()
+            if found is None:
+                raise KioskError(f"nobody is enrolled as {number}")
+            connection.execute(update(enrolments).where(enrolments.c.number == number).values(**sealed))
+        return Person(*found)
 
     def everyone(self) -> list[Person]:
         with self._database.transaction() as connection:
@@ -84,26 +78,53 @@ class Roster:
         with self._database.transaction() as connection:
             connection.execute(delete(people).where(people.c.number == number))
 
-    def takes(self, number: int) -> list[Utterance]:
+    def enrolment(self, person: Person) -> Enrolment:
         with self._database.transaction() as connection:
-            return [rebuild(Utterance, take) for take in grouped(self._open(connection, "features", number)).values()]
+            takes = grouped(self._open(connection, "features", person.number))
+            readings = grouped(self._open(connection, "readings", person.number)) if person.with_digits else {}
+        return Enrolment(
+            [rebuild(Utterance, take) for take in takes.values()],
+            [rebuild(Reading, reading) for reading in readings.values()],
+            person.same_phrase,
+        )
 
     def templates(self, number: int) -> StoredTemplates:
         with self._database.transaction() as connection:
             arrays = self._open(connection, "templates", number)
         return StoredTemplates(arrays["recipe"].item(), grouped(grouped(arrays)["by_expert"]))
 
-    def replace_templates(self, number: int, templates: StoredTemplates) -> None:
-        sealed = self._seal(to_bytes(templates), "templates", number)
+    def replace_templates(self, person: Person, templates: StoredTemplates) -> None:
+        """Unless the person has enrolled again since they were read."""
+        sealed = self._sealed({"templates": to_bytes(templates)}, person.number)
+        same = select(people.c.number).filter_by(number=person.number, enrolled_at=person.enrolled_at)
         with self._database.transaction() as connection:
-            connection.execute(update(enrolments).where(enrolments.c.number == number).values(templates=sealed))
+            connection.execute(update(enrolments).where(enrolments.c.number.in_(same)).values(**sealed))
 
-    def _seal(self, data: bytes, column: str, number: int) -> bytes:
-        return self._database.vault.seal(data, _label(column, number))
+    def _sealed(self, archives: Mapping[str, bytes], number: int) -> dict[str, bytes]:
+        return {column: self._database.vault.seal(data, _label(column, number)) for column, data in archives.items()}
 
     def _open(self, connection: Connection, column: str, number: int) -> dict[str, Array]:
         sealed = connection.scalar(select(enrolments.c[column]).where(enrolments.c.number == number))
         return from_bytes(self._database.vault.open(sealed or b"", _label(column, number)))
+
+
+def _described(enrolment: Enrolment) -> dict[str, object]:
+    return {
+        "enrolled_at": datetime.now(UTC),
+        "consent": CONSENT_TEXT,
+        "takes": len(enrolment.takes),
+        "same_phrase": enrolment.same_phrase,
+        "with_digits": bool(enrolment.readings),
+        "networks": next((take.networks for take in enrolment.takes if len(take.face_embeddings)), ""),
+    }
+
+
+def _archives(enrolment: Enrolment, templates: StoredTemplates) -> dict[str, bytes]:
+    return {
+        "features": to_bytes(dict(enumerate(enrolment.takes))),
+        "readings": to_bytes(dict(enumerate(enrolment.readings))),
+        "templates": to_bytes(templates),
+    }
 
 
 def _label(column: str, number: int) -> str:

@@ -16,7 +16,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -44,7 +44,8 @@ people = Table(
     Column("consent", Text, nullable=False),
     Column("takes", Integer, nullable=False),
     Column("same_phrase", Boolean, nullable=False),
-    Column("with_networks", Boolean, nullable=False),
+    Column("with_digits", Boolean, nullable=False),
+    Column("networks", Text, nullable=False),
     Column("pin_hash", Text, nullable=False),
     Column("pin_failures", Integer, nullable=False),
     Column("pin_tried_at", UtcTime),
@@ -57,6 +58,7 @@ enrolments = Table(
     Column("number", ForeignKey("people.number", ondelete="CASCADE"), primary_key=True),
     Column("templates", LargeBinary, nullable=False),
     Column("features", LargeBinary, nullable=False),
+    Column("readings", LargeBinary),  # the features of the digits
 )
 
 # People appear here by number alone, so removing someone takes their name out of the log.

@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from kiosk.domain.errors import KioskError
-from kiosk.store.files import write_private
+from kiosk.domain.files import write_private
 
 _KEY_BYTES = 32
 _NONCE_BYTES = 12

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QLabel, QPushButton
@@ -14,10 +14,19 @@ Until: TypeAlias = Callable[[], bool]
 Visit: TypeAlias = tuple[str, Callable[[], None]]  # a caption, and what sets the scene
 
 
+class Cast(Protocol):
+    @property
+    def visits(self) -> Sequence[Visit]: ...
+
+    def bring_newcomer(self) -> None: ...
+
+    def send_newcomer_to_door(self) -> None: ...
+
+
 class Autopilot(QObject):
     finished = Signal()
 
-    def __init__(self, window: Window, name: str, visits: Sequence[Visit]) -> None:
+    def __init__(self, window: Window, name: str, cast: Cast) -> None:
         super().__init__(window)
         self._window = window
         self._caption = QLabel(textFormat=Qt.TextFormat.PlainText)
@@ -25,7 +34,7 @@ class Autopilot(QObject):
         window.pages.setCornerWidget(self._caption)
         self._caption.show()
         self._say("starting")
-        self._script = self._play(name, visits)
+        self._script = self._play(name, cast)
         self._until: Until = lambda: window.backend.ready
         window.backend.tick.connect(self._step)
 
@@ -33,10 +42,18 @@ class Autopilot(QObject):
         if self._until():
             self._until = next(self._script, lambda: False)
 
-    def _play(self, name: str, visits: Sequence[Visit]) -> Iterator[Until]:
+    def _play(self, name: str, cast: Cast) -> Iterator[Until]:
         window = self._window
         enrolment = window.enrolment
-        self._say("enrolment")
+        window.pages.setCurrentWidget(window.door)
+        for caption, set_scene in cast.visits:
+            self._say(caption)
+            set_scene()
+            yield _pause(0.5)
+            yield from _press(window.door.start)
+            yield _pause(2.5)
+        self._say("a newcomer enrols")
+        cast.bring_newcomer()
         window.pages.setCurrentWidget(enrolment)
         enrolment.name.setText(name)
         enrolment.consent.setChecked(True)
@@ -44,16 +61,10 @@ class Autopilot(QObject):
         enrolment.begin.click()
         while enrolment.person is None:
             yield from _press(enrolment.record)
+        cast.send_newcomer_to_door()
         yield from _press(enrolment.trial)
         yield _pause(2)
         enrolment.finish.click()
-        window.pages.setCurrentWidget(window.door)
-        for caption, set_scene in visits:
-            self._say(caption)
-            set_scene()
-            yield _pause(0.5)
-            yield from _press(window.door.start)
-            yield _pause(2.5)
         self._say("the operator's view")
         window.pages.setCurrentWidget(window.dashboard)
         yield _pause(1)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from kiosk.domain.errors import KioskError
 from kiosk.engine.site import Site
 from kiosk.ui.bridge import Worker
 
@@ -31,7 +32,8 @@ class Backend(QObject):
         self.clerk = Worker("store")  # never busy for long, so the PIN and the dashboard answer during a take
         self._scorer = Worker("scorer")
         self._cancel = threading.Event()
-        self._scorer.run(lambda: setattr(self, "terminal", start()), lambda _: None, self._fail)
+        self._start = start
+        self.restart()
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self.tick)
         self._timer.start()
@@ -44,11 +46,23 @@ class Backend(QObject):
     def ready(self) -> bool:
         return self.terminal is not None and self.terminal.station.picture is not None and not self.problems
 
+    def restart(self) -> None:
+        """Load the terminal afresh, as when the networks have arrived."""
+
+        def load() -> None:
+            old, self.terminal, self.failure = self.terminal, None, None
+            if old:
+                old.station.close()
+            self.terminal = self._start()
+
+        self.cancel()
+        self._scorer.run(load, lambda _: None, self._fail)
+
     def run(
         self,
         job: Callable[["Terminal", threading.Event], T],
         done: Callable[[T], object],
-        failed: Callable[[str], object],
+        failed: Callable[[KioskError], object],
     ) -> None:
         """Give the terminal a take, in place of any in progress. One that is cancelled is never answered."""
         self.cancel()
@@ -56,11 +70,11 @@ class Backend(QObject):
         self.complete(
             lambda terminal: job(terminal, cancel),
             lambda result: cancel.is_set() or done(result),
-            lambda message: cancel.is_set() or failed(message),
+            lambda error: cancel.is_set() or failed(error),
         )
 
     def complete(
-        self, job: Callable[["Terminal"], T], done: Callable[[T], object], failed: Callable[[str], object]
+        self, job: Callable[["Terminal"], T], done: Callable[[T], object], failed: Callable[[KioskError], object]
     ) -> None:
         """Give the terminal a job that cannot be cancelled."""
         if terminal := self.terminal:
@@ -77,5 +91,5 @@ class Backend(QObject):
         if self.terminal:
             self.terminal.station.close()
 
-    def _fail(self, message: str) -> None:
-        self.failure = message
+    def _fail(self, error: KioskError) -> None:
+        self.failure = str(error)

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from kiosk.domain.errors import CancelledError, KioskError
+from kiosk.domain.errors import CancelledError, KioskError, file_problem
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ class Worker(QObject):
         self._closed = False
         self._answered.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
-    def run(self, job: Callable[[], T], done: Callable[[T], object], failed: Callable[[str], object]) -> None:
+    def run(self, job: Callable[[], T], done: Callable[[T], object], failed: Callable[[KioskError], object]) -> None:
         """Neither answer comes for a job that was cancelled."""
 
         def work() -> None:
@@ -35,10 +35,12 @@ class Worker(QObject):
             except CancelledError:
                 pass
             except KioskError as error:
-                self._answered.emit(partial(failed, str(error)))
+                self._answered.emit(partial(failed, error))
+            except OSError as error:
+                self._answered.emit(partial(failed, KioskError(file_problem(error))))
             except Exception as error:
                 _log.exception("unexpected error")
-                self._answered.emit(partial(failed, f"Unexpected error: {error!r}"))
+                self._answered.emit(partial(failed, KioskError(f"Unexpected error: {error!r}")))
 
         if not self._closed:
             self._thread.submit(work)

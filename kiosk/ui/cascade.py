@@ -21,6 +21,8 @@ _PLAIN_NAMES = {
     "N0": "Both networks (N0)",
     "time-varying": "Voice and lips in time",
     "face-texture": "Face texture",
+    "face-pattern": "Face pattern",
+    "lip-sync": "Lip sync",
     "voice-gmm": "Voice model",
     "gmm-a": "Voice stream",
     "face-net": "Face network",

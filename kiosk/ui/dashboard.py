@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from kiosk.domain.decision import Decision
+from kiosk.domain.decision import Decision, Evidence, Reason
+from kiosk.domain.person import Person
+from kiosk.domain.settings import as_odds
 from kiosk.domain.wording import EXPLANATIONS
 from kiosk.store.log import Attempt
 from kiosk.ui import theme
@@ -14,6 +16,7 @@ from kiosk.ui.cascade import CascadeTable, Table, plain_name, who
 from kiosk.ui.traces import TracePlots
 
 _PAGE = 100
+_MOST_LISTED = 4
 
 
 class DashboardPage(QWidget):
@@ -27,9 +30,17 @@ class DashboardPage(QWidget):
         self.table.setAccessibleName("Attempts")
         self.newer, self.older = theme.button("Newer"), theme.button("Older")
         self.status = theme.label(role="caption")
+        self.enrol_again, self.add_networks = theme.label(role="caption"), theme.button("Add the networks…")
+        theme.tint(self.enrol_again, theme.UNSURE)
+        self.add_networks.hide()
+        self._people: Sequence[Person] = []
         self.summary, self.detail = theme.label(role="heading"), theme.label(role="muted")
         self.plots, self.cascade = TracePlots(), CascadeTable(brief=False)
-        history = theme.side_card(theme.column(self.table, theme.row(self.newer, self.older), self.status))
+        history = theme.side_card(
+            theme.column(
+                self.table, theme.row(self.newer, self.older), self.status, self.enrol_again, self.add_networks
+            )
+        )
         why = theme.column(self.summary, self.detail, self.plots, self.cascade, None, spacing=6)
         why.setStretch(2, 500)
         why.setStretch(3, 400)
@@ -38,7 +49,7 @@ class DashboardPage(QWidget):
         self.newer.clicked.connect(lambda: self._turn_to(self._pages[:-1]))
         self.older.clicked.connect(lambda: self._turn_to([*self._pages, self._attempts[-1].id]))
         backend.tick.connect(self._show_status)
-        self._show(([], {}))
+        self._show(([], []))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._turn_to([])
@@ -46,13 +57,14 @@ class DashboardPage(QWidget):
     def _turn_to(self, pages: list[int]) -> None:
         self._pages, site = pages, self._backend.site
         self._backend.clerk.run(
-            lambda: (site.log.latest(_PAGE + 1, pages[-1] if pages else None), site.roster.names()),
+            lambda: (site.log.latest(_PAGE + 1, pages[-1] if pages else None), site.roster.everyone()),
             self._show,
-            self.summary.setText,
+            lambda error: self.summary.setText(str(error)),
         )
 
-    def _show(self, page: tuple[Sequence[Attempt], Mapping[int, str]]) -> None:
-        attempts, self._names = page
+    def _show(self, page: tuple[Sequence[Attempt], Sequence[Person]]) -> None:
+        attempts, self._people = page
+        self._names = {person.number: person.name for person in self._people}
         self._attempts = attempts[:_PAGE]
         self.older.setEnabled(len(attempts) > _PAGE)
         self.newer.setEnabled(bool(self._pages))
@@ -64,11 +76,15 @@ class DashboardPage(QWidget):
         self.table.selectRow(0)
 
     def _row(self, attempt: Attempt) -> list[tuple[str, str]]:
-        outcome = attempt.decision.outcome
+        decision = attempt.decision
+        outcome, words = decision.outcome, f"{theme.OUTCOME_MARKS[decision.outcome]} {decision.outcome}"
+        name = who(decision.person, self._names)
+        if decision.reason is Reason.CONTRADICTION:
+            words, name = "⚠ flagged", f"Face of {who(decision.candidate, self._names)}"
         return [
             (f"{attempt.at.astimezone():%d %b %H:%M}", theme.MUTED),
-            (f"{theme.OUTCOME_MARKS[outcome]} {outcome}", theme.OUTCOME_COLOURS[outcome]),
-            (who(attempt.decision.person, self._names) + (" (trial)" if attempt.trial else ""), theme.TEXT),
+            (words, theme.OUTCOME_COLOURS[outcome]),
+            (name + (" (trial)" if attempt.trial else ""), theme.TEXT),
         ]
 
     def _explain(self) -> None:
@@ -89,13 +105,23 @@ class DashboardPage(QWidget):
         self.cascade.setVisible(bool(decision.votes))
 
     def _show_status(self) -> None:
-        if (terminal := self._backend.terminal) and self.isVisible():
-            experts = "Networks on" if terminal.recogniser.networks else "No networks: the built-in experts work alone"
-            station = terminal.station
-            fps = 0 if station.camera_problem else station.fps
-            self.status.setText(
-                f"{len(self._names)} enrolled. {experts}.\n{fps:.0f} fps. Lost: {_drops(station.drops.so_far())}."
-            )
+        if not (terminal := self._backend.terminal) or not self.isVisible():
+            return
+        station, settings, networks = terminal.station, terminal.site.settings, terminal.recogniser.network_names
+        experts = "Networks on" if networks else "No networks: the built-in experts work alone"
+        if not networks and any(person.with_networks for person in self._people):
+            experts = "The networks' files are missing: whoever enrolled with them needs their PIN"
+        self.status.setText(
+            f"{len(self._names)} enrolled. {experts}.\n"
+            f"Level: {as_odds(settings.false_accept_rate)}. Challenge: {settings.challenge}.\n"
+            f"{0 if station.camera_problem else station.fps:.0f} fps. Lost: {_drops(station.drops.so_far())}."
+        )
+        lacking = [(p.name, parts) for p in self._people if (parts := p.lacks(networks, settings.asks_digits))]
+        listed = [f"{name} ({', '.join(parts)})" for name, parts in lacking[:_MOST_LISTED]]
+        more = f", and {len(lacking) - len(listed)} more" if len(lacking) > len(listed) else ""
+        self.enrol_again.setText(f"To enrol again: {', '.join(listed)}{more}.")
+        self.enrol_again.setVisible(bool(lacking))
+        self.add_networks.setVisible(not networks)
 
 
 def _reasoning(decision: Decision, names: Mapping[int, str]) -> list[str]:
@@ -108,17 +134,27 @@ def _reasoning(decision: Decision, names: Mapping[int, str]) -> list[str]:
             if len(decision.path) == 1
             else f"Cascade: {path}. {plain_name(decision.decided_by)} {says}."
         )
-    if evidence := decision.evidence:
-        measures = {
-            "face": (evidence.face, evidence.face_bar),
-            "voice": (evidence.voice, evidence.voice_bar),
-            "together": (decision.score, evidence.threshold),
-        }
-        parts = [f"{name} {value:.1f} (needs {bar:.1f})" for name, (value, bar) in measures.items() if bar is not None]
-        lines.append(f"Evidence for {who(decision.candidate, names)}: {', '.join(parts) or 'none'}.")
+    if decision.evidence:
+        lines.append(f"Evidence for {who(decision.candidate, names)}: {_measures(decision.evidence)}.")
+        if decision.digits_evidence:
+            lines.append(f"In the digits: {_measures(decision.digits_evidence)}.")
+        if decision.challenge is not None:
+            lines.append(f"The digits were {'right' if decision.challenge else 'not recognised'}.")
     elif decision.candidate is not None:
         lines.append(f"The number given was that of {who(decision.candidate, names)}.")
     return lines
+
+
+def _measures(evidence: Evidence) -> str:
+    """Lip sync counts towards the voice's bar."""
+    face, voice, lips = evidence.face, evidence.voice, evidence.lip_sync
+    parts = [f"face {face:.1f} (needs {evidence.face_bar:.1f})"] if face is not None else []
+    if voice is not None:
+        synchronised = "" if lips is None else f" with lip sync {lips:+.1f}"
+        parts.append(f"voice {voice:.1f}{synchronised} (needs {evidence.voice_bar:.1f})")
+    if face is not None and voice is not None:
+        parts.append(f"together {face + voice:.1f} (needs {evidence.threshold:.1f})")
+    return ", ".join(parts) or "none"
 
 
 def _drops(drops: Mapping[str, int]) -> str:

@@ -8,15 +8,22 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from kiosk.domain.decision import Decision, Outcome, Reason
+from kiosk.domain.errors import KioskError
+from kiosk.domain.settings import Challenge
 from kiosk.domain.wording import ADVICE, EXPLANATIONS
 from kiosk.store.log import Attempt
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.cascade import CascadeTable, who
+from kiosk.ui.digits import DigitRow
 from kiosk.ui.meters import LivePanel
 from kiosk.ui.pin_pad import PinPad
 
-_INVITATION = "Press Start, look at the camera and say your phrase."
+_INSTRUCTIONS = {
+    Challenge.ON: ("Say your phrase, then these digits", "say your phrase, then read the digits that appear"),
+    Challenge.ONLY: ("Read these digits", "read the digits that appear"),
+    Challenge.OFF: ("Say your phrase", "say your phrase"),
+}
 _WITHOUT_DEVICES = "Use your PIN: the camera or the microphone is not working."
 _RESULT_MS = 6000
 _PIN_PAD_MS = 30_000
@@ -29,6 +36,8 @@ def public_words(decision: Decision, names: Mapping[int, str]) -> tuple[Outcome,
         return Outcome.GRANTED, f"Welcome, {who(decision.person, names)}", "Please come in."
     if decision.reason in (Reason.WRONG_PIN, Reason.PIN_PAUSED):
         return Outcome.DENIED, "Not accepted", "Check the number and the PIN. After several tries, wait a while."
+    if decision.reason is Reason.STILL_LIPS:  # why would tell whoever holds a photo what to work on
+        return Outcome.INCONCLUSIVE, ADVICE[decision.reason], "Try again, or use your PIN."
     if decision.reason in ADVICE:
         return Outcome.INCONCLUSIVE, ADVICE[decision.reason], f"{EXPLANATIONS[decision.reason]}."
     return Outcome.DENIED, "Not recognised", "Try again, or use your PIN."
@@ -42,9 +51,12 @@ class DoorPage(QWidget):
         self.live = LivePanel(backend)
         self.headline, self.hint = theme.label(role="headline"), theme.label(role="muted")
         self.cascade, self.pin_pad, self._blank = CascadeTable(brief=True), PinPad(), QWidget()
+        self.digits = DigitRow()
+        self._instruction, invitation = _INSTRUCTIONS[backend.site.settings.challenge]
+        self._invitation = f"Press Start, look at the camera, and {invitation}."
         self.start, self.use_pin = theme.button("Start", primary=True), theme.button("Use PIN")
         self._middle = QStackedWidget()
-        for widget in (self._blank, self.cascade, self.pin_pad):
+        for widget in (self._blank, self.digits, self.cascade, self.pin_pad):
             self._middle.addWidget(widget)
         side = theme.column(self.headline, self.hint, self._middle, theme.row(self.start, self.use_pin))
         side.setStretch(2, 1)
@@ -57,6 +69,7 @@ class DoorPage(QWidget):
         for field in (self.pin_pad.number, self.pin_pad.pin):
             field.textEdited.connect(lambda: self._timeout.start(_PIN_PAD_MS))
         backend.tick.connect(self._enable)
+        backend.tick.connect(lambda: self.digits.follow(backend))
         self._rest()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -69,7 +82,7 @@ class DoorPage(QWidget):
     def _enable(self) -> None:
         usable = self._backend.ready and not self._busy
         if self._resting:
-            self.hint.setText(_WITHOUT_DEVICES if self._backend.problems else _INVITATION)
+            self.hint.setText(_WITHOUT_DEVICES if self._backend.problems else self._invitation)
         if usable != self.start.isEnabled():
             self.start.setEnabled(usable)
             if usable and self.isVisible() and self._middle.currentWidget() is not self.pin_pad:
@@ -83,6 +96,7 @@ class DoorPage(QWidget):
         self.hint.setText(hint)
         self._middle.setCurrentWidget(middle)
         self.pin_pad.clear()
+        self.digits.show_digits("")
         self._enable()
 
     def _rest(self) -> None:
@@ -93,7 +107,9 @@ class DoorPage(QWidget):
 
     def _attempt(self) -> None:
         self.live.clear()
-        self._say("Say your phrase", "Keep looking at the camera.", self._blank, theme.VOICE, busy=True)
+        asks = self._backend.site.settings.asks_digits
+        hint = "One digit at a time. Keep your face in the picture." if asks else "Keep looking at the camera."
+        self._say(self._instruction, hint, self.digits if asks else self._blank, theme.VOICE, busy=True)
         roster = self._backend.site.roster
         self._backend.run(lambda terminal, cancel: (terminal.attempt(cancel), roster.names()), self._answer, self._fail)
 
@@ -120,7 +136,7 @@ class DoorPage(QWidget):
         self._timeout.start(_RESULT_MS)
         self._backend.attempted.emit(attempt)
 
-    def _fail(self, message: str) -> None:
-        _log.error("%s", message)
-        self._say("The door stays shut", f"Tell the operator: {message}", self._blank, theme.BAD)
+    def _fail(self, error: KioskError) -> None:
+        _log.error("%s", error)
+        self._say("The door stays shut", f"Tell the operator: {error}", self._blank, theme.BAD)
         self._timeout.start(_PIN_PAD_MS)

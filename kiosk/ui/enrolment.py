@@ -1,20 +1,25 @@
 """The screen on which a person enrols: details, guided takes, then a trial login."""
 
+import random
 from collections.abc import Mapping
 
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QStackedWidget, QWidget
 
+from kiosk.domain.challenge import enrolment_prompts
 from kiosk.domain.decision import Reason
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import KioskError, MisreadError
 from kiosk.domain.person import CONSENT_TEXT, GUIDED_TAKES, LONGEST_NAME, Person, clean_name
+from kiosk.domain.settings import Challenge
 from kiosk.domain.utterance import Observation
 from kiosk.domain.wording import ADVICE, EXPLANATIONS
 from kiosk.store.log import Attempt
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.cascade import CascadeTable, who
+from kiosk.ui.digits import DigitRow
 from kiosk.ui.meters import LivePanel
+from kiosk.ui.pin_pad import PinPad
 
 
 class EnrolmentPage(QWidget):
@@ -25,14 +30,18 @@ class EnrolmentPage(QWidget):
         self._backend = backend
         self._busy = False
         self._saving = False
-        self.takes: list[Observation] = []
+        self.takes: list[tuple[str, Observation]] = []  # each after its digits, of which a phrase has none
         self.person: Person | None = None
+        self._member: Person | None = None  # who is enrolling again
+        self._script: list[str] = []  # the digits of the takes that are still to come
+        self._phrase = ""
         self.live = LivePanel(backend)
         self._steps = QStackedWidget()
-        for step in (self._details_step(), self._takes_step(), self._trial_step()):
+        for step in (self._details_step(), self._takes_step(), self._trial_step(), self._member_step()):
             self._steps.addWidget(step)
         self.setLayout(theme.page(self.live, theme.side_card(theme.column(self._steps))))
         backend.tick.connect(self._enable)
+        backend.tick.connect(lambda: self.trial_digits.follow(backend))
         self._reset()
 
     def _details_step(self) -> QWidget:
@@ -45,6 +54,9 @@ class EnrolmentPage(QWidget):
         theme.tint(self.details_error, theme.BAD)
         self.begin = theme.button("Begin", primary=True)
         self.begin.clicked.connect(self._begin)
+        self.again = theme.button("Enrol again")
+        self.again.setToolTip("For a member who has no digits yet, or who enrolled without the networks")
+        self.again.clicked.connect(self._ask_member)
         return theme.framed(
             theme.column(
                 theme.label("Enrol", "headline"),
@@ -55,34 +67,53 @@ class EnrolmentPage(QWidget):
                 self.consent,
                 self.details_error,
                 None,
-                self.begin,
+                theme.row(self.begin, self.again),
             )
         )
 
+    def _member_step(self) -> QWidget:
+        self.pin_pad, self.member_hint, back = PinPad(), theme.label(), theme.button("Cancel")
+        self.pin_pad.entered.connect(self._check_member)
+        back.clicked.connect(self._reset)
+        return theme.framed(theme.column(theme.label("Enrol again", "headline"), self.member_hint, self.pin_pad, back))
+
     def _takes_step(self) -> QWidget:
         self.progress, self.prompt = theme.label(role="heading"), theme.label(role="headline")
-        self.feedback = theme.label(role="heading")
+        self.feedback, self.digits = theme.label(role="heading"), DigitRow()
         self.record, self.abandon = theme.button("Record", primary=True), theme.button("Cancel")
         self.record.clicked.connect(self._record)
         self.abandon.clicked.connect(self._reset)
         return theme.framed(
             theme.column(
-                self.progress, self.prompt, self.feedback, None, theme.row(self.record, self.abandon), spacing=18
+                self.progress,
+                self.prompt,
+                self.digits,
+                self.feedback,
+                None,
+                theme.row(self.record, self.abandon),
+                spacing=18,
             )
         )
 
     def _trial_step(self) -> QWidget:
         self.welcome, self.credentials = theme.label(role="headline"), theme.label(role="heading")
-        self.result = theme.label()
+        self.result, self.trial_digits = theme.label(), DigitRow()
         self.cascade = CascadeTable(brief=True)
         self.trial, self.finish = theme.button("Trial login", primary=True), theme.button("Finish")
         self.trial.clicked.connect(self._try)
         self.finish.clicked.connect(self._reset)
-        note = theme.label("Note them now: they are your way in without the camera.", "caption")
+        self._note = theme.label("Note them now: they are your way in without the camera.", "caption")
         layout = theme.column(
-            self.welcome, self.credentials, note, self.result, self.cascade, None, theme.row(self.trial, self.finish)
+            self.welcome,
+            self.credentials,
+            self._note,
+            self.result,
+            self.trial_digits,
+            self.cascade,
+            None,
+            theme.row(self.trial, self.finish),
         )
-        layout.setStretch(4, 100)
+        layout.setStretch(5, 100)
         return theme.framed(layout)
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -90,7 +121,7 @@ class EnrolmentPage(QWidget):
         if self._busy and not self._saving:
             self._backend.cancel()
             self._busy = False
-            self.result.clear()
+            self._show_result("")
             self._show_progress("")
 
     def _enable(self) -> None:
@@ -105,7 +136,11 @@ class EnrolmentPage(QWidget):
 
     def _reset(self) -> None:
         self._backend.cancel()
-        self.takes, self.person, self._busy = [], None, False
+        self.takes, self.person, self._member, self._busy = [], None, None, False
+        self.name.setReadOnly(False)
+        self.again.setVisible(True)
+        self.trial_digits.hide()
+        self.pin_pad.clear()
         for text in (self.name, self.phrase, self.details_error, self.credentials, self.result):
             text.clear()
         self.consent.setChecked(False)
@@ -114,62 +149,93 @@ class EnrolmentPage(QWidget):
         self._steps.setCurrentIndex(0)
         self._enable()
 
+    def _ask_member(self) -> None:
+        self.member_hint.setText("Your member number, then your PIN. Both will stay as they are.")
+        theme.tint(self.member_hint, theme.MUTED)
+        self._steps.setCurrentIndex(3)
+        self.pin_pad.number.setFocus()
+
+    def _check_member(self, number: int, pin: str) -> None:
+        self._backend.clerk.run(lambda: self._backend.site.member(number, pin), self._found_member, self._refuse_member)
+
+    def _found_member(self, member: Person) -> None:
+        if self._steps.currentIndex() == 3:
+            self._member = member
+            self.name.setText(member.name)
+            self.name.setReadOnly(True)
+            self.again.hide()
+            self._steps.setCurrentIndex(0)
+
+    def _refuse_member(self, error: KioskError) -> None:
+        self.member_hint.setText(_sentence(error))
+        theme.tint(self.member_hint, theme.BAD)
+        self.pin_pad.number.setFocus()
+
     def _begin(self) -> None:
         try:
             name = clean_name(self.name.text())
         except KioskError as error:
-            self.details_error.setText(f"{str(error).capitalize()}.")
+            self.details_error.setText(_sentence(error))
             return
-        self.prompt.setText(f"“{self.phrase.text().strip() or f'Hello, my name is {name}'}”")
+        self._phrase = f"“{self.phrase.text().strip() or f'Hello, my name is {name}'}”"
+        with_digits = self._backend.site.settings.asks_digits or bool(self._member and self._member.with_digits)
+        self._script = [""] * GUIDED_TAKES + (enrolment_prompts(random.Random()) if with_digits else [])
         self._steps.setCurrentIndex(1)
         self._show_progress("Press Record, then say it as you would at the door.")
         self.record.setFocus()
 
     def _show_progress(self, feedback: str, colour: str = theme.MUTED, action: str = "Record") -> None:
-        done = len(self.takes)
-        dots = " ".join("●" if index < done else "○" for index in range(GUIDED_TAKES))
-        self.progress.setText(f"Take {min(done + 1, GUIDED_TAKES)} of {GUIDED_TAKES}   {dots}")
+        done, left = len(self.takes), len(self._script)
+        self.progress.setText(f"Take {min(done + 1, done + left)} of {done + left}   {'●' * done}{'○' * left}")
+        digits = self._script[0] if left else ""
+        self.prompt.setText("Read these digits" if digits else self._phrase if left else "")
+        self.digits.show_digits(digits)
+        self.digits.setVisible(bool(digits))
         self.feedback.setText(feedback)
         theme.tint(self.feedback, colour)
-        self.record.setText("Save" if done == GUIDED_TAKES else action)
+        self.record.setText(action if left else "Save")
         self._enable()
 
     def _record(self) -> None:
-        if len(self.takes) == GUIDED_TAKES:
+        if not self._script:
             self._save()
             return
         self._busy = True
         self.live.clear()
         self._show_progress("Listening…", theme.VOICE)
-        takes = self.takes
+        digits, earlier = self._script[0], [take for _, take in self.takes]
         self._backend.run(
-            lambda terminal, cancel: terminal.enrolment_take(takes, cancel),
-            self._taken,
-            self._fail,
+            lambda terminal, cancel: terminal.enrolment_take(digits, earlier, cancel), self._taken, self._fail
         )
 
     def _taken(self, take: Observation | Reason) -> None:
         self._busy = False
         if isinstance(take, Reason):
-            self._show_progress(f"{EXPLANATIONS[take]}. {ADVICE[take]}.", theme.UNSURE, "Retake")
+            self._show_progress(f"{EXPLANATIONS[take]}. {ADVICE.get(take, 'Try again')}.", theme.UNSURE, "Retake")
             return
-        self.takes.append(take)
-        if len(self.takes) < GUIDED_TAKES:
-            self._show_progress("✓ Good. Once more.", theme.GOOD)
-        else:
+        digits = self._script.pop(0)
+        self.takes.append((digits, take))
+        if not self._script:
             self._save()
+        elif self._script[0] and not digits:
+            self._show_progress(
+                "✓ Good. Now digits: one at a time, in the language you will use at the door.", theme.GOOD
+            )
+        else:
+            self._show_progress("✓ Good. Now these." if digits else "✓ Good. Once more.", theme.GOOD)
 
     def _save(self) -> None:
         self._busy = self._saving = True
         self._show_progress("Saving…")
-        name, takes = self.name.text(), self.takes
-        self._backend.complete(lambda terminal: terminal.enrol(name, takes), self._saved, self._fail)
+        who, takes = self._member or self.name.text(), self.takes
+        self._backend.complete(lambda terminal: terminal.enrol(who, takes), self._saved, self._fail)
 
-    def _saved(self, enrolled: tuple[Person, str]) -> None:
+    def _saved(self, enrolled: tuple[Person, str | None]) -> None:
         self.person, pin = enrolled
         self.takes, self._busy, self._saving = [], False, False
         self.welcome.setText(f"{self.person.name} is enrolled")
-        self.credentials.setText(f"Member number {self.person.number}  ·  PIN {pin}")
+        self.credentials.setText(f"Member number {self.person.number}  ·  PIN {pin or 'as before'}")
+        self._note.setVisible(pin is not None)
         self._show_result("Now try it, as you would at the door.")
         self._steps.setCurrentIndex(2)
         self._enable()
@@ -178,7 +244,10 @@ class EnrolmentPage(QWidget):
         self._busy = True
         self.live.clear()
         self.cascade.hide()
-        self._show_result(f"Say {self.prompt.text()}", theme.VOICE)
+        challenge = self._backend.site.settings.challenge
+        words = {Challenge.ON: f"Say {self._phrase}, then these digits.", Challenge.ONLY: "Read these digits."}
+        self._show_result(words.get(challenge, f"Say {self._phrase}"), theme.VOICE)
+        self.trial_digits.setVisible(challenge in words)
         roster = self._backend.site.roster
         self._backend.run(
             lambda terminal, cancel: (terminal.attempt(cancel, trial=True), roster.names()), self._tried, self._fail
@@ -199,9 +268,21 @@ class EnrolmentPage(QWidget):
     def _show_result(self, words: str, colour: str = theme.TEXT) -> None:
         self.result.setText(words)
         theme.tint(self.result, colour)
+        self.trial_digits.show_digits("")
+        self.trial_digits.hide()
         self._enable()
 
-    def _fail(self, message: str) -> None:
+    def _fail(self, error: KioskError) -> None:
         self._busy = self._saving = False
-        self._show_result(message, theme.BAD)
-        self._show_progress(message, theme.BAD, "Retake")
+        if isinstance(error, MisreadError):
+            digits, _ = self.takes.pop(GUIDED_TAKES + error.position)
+            self._script.append(digits)
+            self._show_progress("These did not sound like the rest. Once more, one at a time.", theme.UNSURE, "Retake")
+            return
+        self._show_result(_sentence(error), theme.BAD)
+        self._show_progress(_sentence(error), theme.BAD, "Retake")
+
+
+def _sentence(error: KioskError) -> str:
+    text = str(error)
+    return f"{text[:1].upper()}{text[1:]}."

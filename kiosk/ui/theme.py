@@ -26,6 +26,9 @@ QLabel#headline {{ font-size: 28px; font-weight: 600; }}
 QLabel#heading {{ font-size: 19px; font-weight: 600; }}
 QLabel#muted {{ color: {MUTED}; }}
 QLabel#caption {{ color: {MUTED}; font-size: 13px; }}
+QLabel#digit {{ background: {GROUND}; border-radius: 10px; font-size: 64px; font-weight: 600; padding: 10px 0; }}
+QProgressBar {{ background: {LINE}; border: none; border-radius: 4px; max-height: 8px; }}
+QProgressBar::chunk {{ background: {VOICE}; border-radius: 4px; }}
 QPushButton {{ background: {LINE}; border: 2px solid transparent; border-radius: 10px; padding: 11px 18px;
                font-size: 17px; outline: none; }}
 QPushButton#primary {{ background: {VOICE}; color: {GROUND}; font-weight: 600; }}

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.media import persona, pictures, write
+from tests.media import PROMPTS, answer, persona, pictures, readings, write
 
 BEN = [persona("ben", n) for n in (1, 2, 3)]
 
@@ -34,7 +34,7 @@ def test_identify_answers_each_readable_clip_in_order_and_names_the_rest(site, t
     assert run.returncode == 2
     assert run.stderr == f"kiosk: {clips[1]}: not a recording that can be decoded, or a damaged one\n"
     assert (member["decision"], member["person"], member["reason"]) == ("granted", "Ada", "match")
-    assert member["checks"] == {"lip_motion": True, "lip_sync": None, "challenge": None}
+    assert member["checks"] == {"lip_motion": True, "lip_sync": True, "challenge": None}
     assert {"M0", "M1", "M2", "A", "F", "ALms", "time-varying", "face-texture"} <= set(member["experts"])
     assert member["experts"][member["decided_by"]]["candidate"] == "Ada"
     assert (empty["decision"], empty["score"], empty["candidate"]) == ("inconclusive", None, None)
@@ -56,6 +56,10 @@ def test_a_claim_must_name_someone_enrolled(site, kiosk):
         (["Ben", *BEN, "lost\nfile.mp4", "--consent"], r"lost\nfile.mp4: no such file"),
         (["  ", *BEN, "--consent"], "name is empty"),
         (["42", *BEN, "--consent"], "member number"),
+        (["Ben", *BEN, "--consent", "--digits", "take.mp4"], "like take.mp4=37194"),
+        (["Ben", *BEN, "--consent", "--digits", "a=b.mp4=3719"], "a=b.mp4: '3719' is not 5 digits"),
+        (["Ben", *BEN, "--consent", *(f"--digits=a.mp4={p}" for p in PROMPTS[:3])], "not so 2, 4, 6, 7, 9"),
+        (["Ben", *BEN, "--consent", "--again"], "nobody is enrolled as Ben"),
         (["Ben\x1b[2J", *BEN, "--consent"], "control character"),
     ],
 )
@@ -75,3 +79,40 @@ def test_enroll_names_the_take_that_is_not_good_enough(kiosk, tmp_path):
 def test_help_loads_no_heavy_library():
     script = "import sys, kiosk.cli.main; print({'numpy', 'PySide6', 'sqlalchemy', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_someone_without_digits_is_sent_to_finish_and_then_passes_only_their_own_challenge(kiosk, tmp_path):
+    login = write(tmp_path / "login.mkv", *answer("ben", "20581"))
+
+    def tried(digits):
+        line = json.loads(kiosk("identify", login, "--json", "--challenge", digits).out)
+        return line["reason"], line["checks"]["challenge"]
+
+    assert "asks for digits" in kiosk("enroll", "Ben", *BEN, "--consent", "--phrase").err
+    assert json.loads(kiosk("people", "list", "--json").out)[0]["enrol_again_for"] == ["digits"]
+    assert tried("20581") == ("no_digits", False)
+    options = [
+        f"--digits={write(tmp_path / f'{digits}.mkv', sound=film.whole_sound().samples)}={digits}"
+        for digits, film in readings("ben")
+    ]
+    assert "again as member 1" in kiosk("enroll", "ben", *BEN, "--consent", "--phrase", "--again", *options).out
+    assert [tried("2 0 5 8 1"), tried("73946")] == [("match", True), ("wrong_digits", False)]
+    assert "would be lost" in kiosk("enroll", "1", *BEN, "--consent", "--again").err
+    assert (
+        kiosk("identify", login, "--challenge", "2058").err
+        == "kiosk: --challenge: '2058' is not 5 digits, like 37194\n"
+    )
+
+
+@pytest.mark.parametrize("typed", ["1e-6", "0.000001", "1/1000000", "1 in 1,000,000", "1:1 000 000"])
+def test_the_level_is_saved_as_typed_beside_the_other_settings(kiosk, home, typed):
+    home.mkdir()
+    (home / "settings.toml").write_text('camera = "2"  # by the stairs\n')
+    assert "1 in 1,000,000" in kiosk("level", typed).out
+    assert "evidence of 11.3" in kiosk("level").out  # half the square of 4.753, the normal's one-in-a-million point
+    assert (home / "settings.toml").read_text().startswith('camera = "2"  # by the stairs\n')
+
+
+@pytest.mark.parametrize("typed", ["0.5", "0", "high", "nan", "10000"])
+def test_a_bad_level_is_not_saved(kiosk, home, typed):
+    assert (kiosk("level", typed).status, (home / "settings.toml").exists()) == (2, False)

@@ -6,8 +6,10 @@ import shutil
 import pytest
 
 from kiosk.domain.assets import ASSETS
-from kiosk.engine.fitted import load_fitted
-from tests.media import BABBLE, persona
+from kiosk.domain.settings import Settings
+from kiosk.engine.fitted import load_fitted, save_corrections, site_fitted
+from kiosk.fusion.calibration import Correction
+from tests.media import BABBLE, javanese, persona
 
 DESIGNED = {
     *("A", "L", "F", "AL", "ALms", "product", "max", "modified-max", "rws", "fixed-cascade", "adaptive-cascade"),
@@ -93,6 +95,10 @@ def test_every_system_has_a_row_a_bad_clip_is_counted_and_a_seed_repeats(kiosk, 
         (["--video", "foggy"], "'foggy' is none of"),
         (["--noise", "missing.wav"], "missing.wav: no such file"),
         (["--rule", "A +"], "ends"),
+        (["--conditions", "dark+loud"], "'dark+loud' is not like"),
+        (["--ablation"], "--ablation needs --noise"),
+        (["--attacks", "--challenge"], "--challenge does not go with --attacks"),
+        (["--challenge"], "no single digit"),
     ],
 )
 def test_a_bad_option_is_one_line(kiosk, manifest, options, cause):
@@ -136,7 +142,7 @@ def subset(data, name, people, folder):
 
 def test_stills_are_measured_by_the_face_experts_against_a_background_of_other_people(kiosk, data, tmp_path):
     rows = rows_of(kiosk("evaluate", subset(data, "orl", 18, tmp_path), "--fit-background", "--json"))
-    assert {system for system, _ in rows} == {"F", "face-texture"}
+    assert {system for system, _ in rows} == {"F", "face-texture", "face-pattern"}
     assert rows["F", "clean"]["genuine"] + rows["F", "clean"]["impostor"] == 12 * 10 * 5
     assert rows["face-texture", "clean"]["eer"] < 15
 
@@ -154,12 +160,69 @@ def test_voice_backgrounds_are_fitted_only_with_the_means_to_calibrate_them(kios
     assert (fitted.eigenfaces.axes == background.eigenfaces.axes).all()
 
 
-@pytest.mark.parametrize(("with_networks", "most_refused"), [(False, 1 / 12), (True, 1 / 40)])
-def test_on_javanese_av_no_stranger_gets_in_and_nearly_every_member_does(
-    kiosk, data, models, monkeypatch, with_networks, most_refused
-):
-    if with_networks:
-        monkeypatch.setenv("KIOSK_MODELS", str(models))
+def test_on_javanese_av_without_the_networks_no_stranger_gets_in_and_nearly_every_member_does(kiosk, data):
     door = rows_of(kiosk("evaluate", data / "javanese-av" / "clips.csv", "--phrase", "--json"))["kiosk", "clean"]
     assert (door["genuine"], door["impostor"], door["far"], door["mistaken"]) == (360, 240, 0, 0)
-    assert door["frr"] <= 100 * most_refused
+    assert door["frr"] <= 100 / 12
+
+
+def test_on_javanese_av_one_threshold_serves_where_the_equal_sum_errs(kiosk, data, models, monkeypatch):
+    monkeypatch.setenv("KIOSK_MODELS", str(models))
+    options = ["--phrase", "--ablation", "--noise", data / "noise" / "babble.flac", "--conditions", "clean,5,dark+10"]
+    rows = rows_of(kiosk("evaluate", data / "javanese-av" / "clips.csv", *options, "--json"))
+    assert 2 * rows["kiosk", "pooled"]["eer"] < rows["equal-sum", "pooled"]["eer"]
+    assert (rows["kiosk", "pooled"]["far"], rows["kiosk", "pooled"]["mistaken"]) == (0, 0)
+    assert rows["kiosk", "clean"]["frr"] <= 2.5
+    assert rows["kiosk", "5"]["frr"] <= 5
+    assert rows["kiosk without quality in the scores", "pooled"]["frr"] > rows["kiosk", "pooled"]["frr"]
+
+
+def test_the_attack_suite_lets_members_in_and_no_photo_recording_or_replay(kiosk, data, models, tmp_path, monkeypatch):
+    monkeypatch.setenv("KIOSK_MODELS", str(models))
+    monkeypatch.setattr("kiosk.evaluation.challenge_attacks.LOGINS", 3)
+    clips = [(person, javanese(data, person, 2, mood)) for person in (1, 3, 5) for mood in (1, 2, 3, 4)]
+    (tmp_path / "clips.csv").write_text("path,person,sex\n" + "".join(f"{clip},{who},F\n" for who, clip in clips))
+    result = kiosk("evaluate", tmp_path / "clips.csv", "--attacks", "--voices", data / "digits" / "clips.csv", "--json")
+    rows = {(row["kind"], row["counted"]): row for row in json.loads(result.out)}
+    opened = {kind: row["rate"] for (kind, counted), row in rows.items() if counted == "opened"}
+    assert len(opened) == 15
+    assert {kind for kind, rate in opened.items() if rate} <= {
+        "member's video, stranger's voice",
+        "chimeric: whole login replayed, against every other prompt",
+    }
+    assert 0 < opened["chimeric: whole login replayed, against every other prompt"] <= 0.1
+    assert rows["live member", "refused"]["rate"] < 10
+    assert rows["chimeric: live member, phrase and digits", "refused"]["count"] <= 1
+
+
+def test_the_challenge_passes_real_answers_in_babble_and_few_wrong_prompts(kiosk, data, monkeypatch):
+    monkeypatch.setattr("kiosk.evaluation.challenge_study.RIGHT_ANSWERS", 100)
+    options = ["--challenge", "--noise", data / "noise" / "babble.flac", "--snr", "clean,5", "--json"]
+    rows = rows_of(kiosk("evaluate", data / "digits" / "clips.csv", *options))
+    assert {condition for _, condition in rows} == {"clean", "5", "connected", "connected+5", "phrase", "phrase+5"}
+    for row in rows.values():
+        assert (row["genuine"], row["impostor"]) == (100, 100 * 99_999)
+        assert row["frr"] <= 4
+        assert 0 < row["far"] <= 0.1
+
+
+def test_chimeric_people_who_share_a_voice_are_never_compared(kiosk, data, models, tmp_path, monkeypatch):
+    monkeypatch.setenv("KIOSK_MODELS", str(models))
+    result = kiosk(
+        "evaluate", subset(data, "orl", 6, tmp_path), "--voices", subset(data, "ravdess", 3, tmp_path), "--json"
+    )
+    door = rows_of(result)["kiosk", "clean"]
+    assert (door["genuine"], door["impostor"], door["voices"]) == (60, 60 * 4, 3)
+    assert door["eer"] < 5
+    assert "3 voices repeat" in result.err
+
+
+def test_calibrating_tightens_by_itself_and_loosens_only_when_told(kiosk, data, tmp_path, monkeypatch, warm_home):
+    home, voices = tmp_path / "site", subset(data, "ravdess", 3, tmp_path)
+    monkeypatch.setenv("KIOSK_HOME", str(home))
+    save_corrections(home, {"voice-gmm + gmm-a": Correction(level=9)})
+    assert "Nothing was changed" in kiosk("calibrate", voices, "--loosen", "--dry-run").out
+    assert "--loosen allows" in kiosk("calibrate", voices).err
+    assert site_fitted(Settings())[1].voice[-1].correction.level == 9
+    assert kiosk("calibrate", voices, "--loosen").status == 0
+    assert 0 <= site_fitted(Settings())[1].voice[-1].correction.level < 3

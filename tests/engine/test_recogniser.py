@@ -1,17 +1,25 @@
+import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 
+from kiosk.capture.recording import Recording
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Settings
-from kiosk.engine.enrolment import live_fault
+from kiosk.domain.signals import Sound
+from kiosk.engine.enrolment import Takes, live_fault
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.recordings import read_take
 from kiosk.engine.site import Site
+from kiosk.evaluation.conditions import spoil_picture
+from kiosk.evaluation.forgery import dubbed, hoarse, one_track
+from kiosk.features.summary import observe
+from kiosk.features.take import Take
 from kiosk.features.vision import Vision
 from tests.media import javanese, persona, pictures, samples, take_of, waved
 
@@ -81,12 +89,12 @@ def test_of_two_faces_the_one_that_speaks_is_judged(recogniser, vision):
     ],
 )
 def test_a_take_for_enrolment_is_checked_at_once(vision, picture, sound, fault):
-    assert live_fault(take_of(vision, map(picture, pictures(ADA)), sound(samples(ADA))).observe(None)) is fault
+    assert live_fault(observe(take_of(vision, map(picture, pictures(ADA)), sound(samples(ADA))), None)) is fault
 
 
 def test_the_same_take_twice_is_refused_and_nothing_is_stored(recogniser, ada_takes):
     with pytest.raises(KioskError, match="again: the same recording as take 1"):
-        recogniser.enrol("Eve", [*ada_takes[:2], ("again", ada_takes[0][1])], same_phrase=True)
+        recogniser.enrol("Eve", Takes([*ada_takes[:2], ("again", ada_takes[0][1])], True))
     assert recogniser.site.roster.names() == {1: "Ada"}
 
 
@@ -102,8 +110,8 @@ def test_a_rule_with_other_experts_is_fitted_from_the_stored_features(site, visi
 
 
 def test_a_damaged_template_shuts_out_that_person_alone(recogniser, vision, home, caplog):
-    ben = [(str(n), read_take(persona("ben", n), vision).observe(None)) for n in (1, 2, 3)]
-    recogniser.enrol("Ben", ben, same_phrase=True)
+    ben = [(str(n), observe(read_take(persona("ben", n), vision), None)) for n in (1, 2, 3)]
+    recogniser.enrol("Ben", Takes(ben, True))
     with closing(sqlite3.connect(home / "kiosk.db")) as connection, connection:
         connection.execute("UPDATE enrolments SET templates = x'00' WHERE number = 1")
     restarted = Recogniser(recogniser.site)
@@ -118,10 +126,10 @@ def real(data, models, tmp_path_factory):
     vision = Vision(recogniser.networks)
     for person in (1, 3):
         takes = [
-            (str(m), read_take(javanese(data, person, 2, m), vision).observe(recogniser.networks))
+            (str(m), observe(read_take(javanese(data, person, 2, m), vision), recogniser.networks))
             for m in (1, 3, 4, 5, 6)
         ]
-        recogniser.enrol(f"j{person}", takes, same_phrase=True)
+        recogniser.enrol(f"j{person}", Takes(takes, True))
     return recogniser, vision
 
 
@@ -146,13 +154,89 @@ def test_a_take_in_quite_another_voice_is_not_enrolled(data, real):
     recogniser, vision = real
     clips = [javanese(data, 5, 1, mood) for mood in (1, 2, 3)]
     sounds = [*map(samples, clips[:2]), samples(data / "grid" / "s1" / "bbaf2n.mp4")]
-    takes = [take_of(vision, pictures(c), s).observe(recogniser.networks) for c, s in zip(clips, sounds, strict=True)]
+    takes = [observe(take_of(vision, pictures(c), s), recogniser.networks) for c, s in zip(clips, sounds, strict=True)]
     with pytest.raises(KioskError, match="c: the voice is not the one in"):
-        recogniser.enrol("Two", list(zip("abc", takes, strict=True)), True)
+        recogniser.enrol("Two", Takes(list(zip("abc", takes, strict=True)), True))
 
 
 def test_takes_of_two_people_are_not_enrolled_as_one(data, real):
     recogniser, vision = real
     clips = [javanese(data, 5, 1, 1), javanese(data, 5, 1, 2), javanese(data, 7, 1, 1)]
     with pytest.raises(KioskError, match=r"07-01-01_01\.mp4: the face is not the one in"):
-        recogniser.enrol("Two", [(c.name, read_take(c, vision).observe(recogniser.networks)) for c in clips], True)
+        recogniser.enrol("Two", Takes([(c.name, recogniser.observe(read_take(c, vision))) for c in clips], True))
+
+
+def test_in_a_mixed_gallery_each_is_judged_by_what_they_enrolled_with_until_they_enrol_again(
+    data, models, real, home, vision
+):
+    shutil.copytree(real[0].site.settings.home, home)
+    clips = [javanese(data, 5, 2, mood) for mood in (1, 3, 4, 5, 6)]
+    early = Recogniser(Site(Settings(home=home)))
+    person, pin = early.enrol("j5", Takes([(c.name, early.observe(read_take(c, vision))) for c in clips], True))
+    recogniser = Recogniser(Site(Settings(home=home, models=models)))
+    assert [p.lacks(recogniser.network_names, False) for p in recogniser.site.roster.everyone()] == [
+        [],
+        [],
+        ["networks"],
+    ]
+
+    def tried():
+        return [recogniser.identify(read_take(javanese(data, who, 2, 2), real[1]))[0] for who in (1, 3, 5, 9)]
+
+    first, _, late, _ = decisions = tried()
+    assert [decision.person for decision in decisions] == [1, 2, 3, None]
+    assert ("face-net" in first.lineup, "face-net" in late.lineup) == (True, False)
+    takes = Takes([(c.name, recogniser.observe(read_take(c, real[1]))) for c in clips], True)
+    renewed = recogniser.enrol_again(person, takes)
+    assert (renewed.number, renewed.with_networks, "face-net" in tried()[2].lineup) == (3, True, True)
+    assert recogniser.site.attempt_pin(3, pin).decision.person == 3
+    with pytest.raises(KioskError, match="networks, which are missing"):
+        early.enrol_again(renewed, takes)
+
+
+def test_a_template_is_never_compared_with_another_networks_embedding(data, real, monkeypatch):
+    recogniser, vision = real
+    monkeypatch.setattr(recogniser.networks, "names", "a-later-pair")
+    decision = recogniser.identify(read_take(javanese(data, 1, 2, 2), vision))[0]
+    assert {"face-net", "voice-net"} <= decision.abstentions.keys()
+    assert decision.reason is Reason.NETWORKS_MISSING
+
+
+def test_a_members_photo_that_gives_way_to_a_live_face_does_not_open(data, real):
+    member, other = (pictures(javanese(data, person, 2, 2)) for person in (1, 5))
+    sound = samples(javanese(data, 1, 2, 2))
+    take = take_of(real[1], [*member[:28], *other[20:]], sound)
+    assert (
+        real[0].identify(Take.of(one_track(take.sights, [s.t_s for s in take.sights]), Sound(0, sound)))[0].reason
+        is Reason.FACE_CHANGED
+    )
+
+
+@pytest.mark.parametrize("delay_s", [-0.2, 0, 0.2])
+def test_lips_are_in_sync_with_their_own_sound_at_a_constant_delay_and_not_with_another_sentence(data, real, delay_s):
+    clip = javanese(data, 3, 2, 2)
+    sights, own = real[1].watch(Recording(clip).frames()), Sound(delay_s, samples(clip))
+    others = [dubbed(Recording(javanese(data, 3, sentence, 2)).whole_sound(), own) for sentence in (1, 3, 4)]
+    live, *dubs = (real[0].identify(Take.of(sights, sound))[0] for sound in (own, *others))
+    assert (live.person, live.lip_sync) == (2, True)
+    assert sum(dub.lip_sync for dub in dubs) <= 1
+
+
+def test_a_hoarse_member_is_not_flagged_and_a_mans_voice_on_her_face_is(data, real):
+    clip = javanese(data, 3, 2, 2)
+    sights, own = real[1].watch(Recording(clip).frames()), Recording(clip).whole_sound()
+    sounds = hoarse(own, np.random.default_rng(0)), dubbed(Recording(javanese(data, 7, 4, 2)).whole_sound(), own)
+    cold, other = (real[0].identify(Take.of(sights, sound))[0].reason for sound in sounds)
+    assert (cold is Reason.CONTRADICTION, other) == (False, Reason.CONTRADICTION)
+
+
+def test_in_the_dark_averaged_frames_know_a_face_better_than_single_ones(data, real):
+    recogniser, vision = real
+    rng = np.random.default_rng(0)
+    frames = (spoil_picture(frame, "dark", 0, rng) for frame in Recording(javanese(data, 1, 2, 2)).frames())
+    seen = observe(Take.of(vision.watch(frames), None), recogniser.networks, plain=True).utterance
+    averaged, single = (
+        recogniser.examiner.panel.score(utterance, [recogniser.gallery[1]]).gallery["face-net"][0]
+        for utterance in (seen, replace(seen, face_embeddings=seen.plain_embeddings))
+    )
+    assert averaged > single + 0.05

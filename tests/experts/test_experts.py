@@ -10,6 +10,7 @@ from kiosk.experts.catalogue import time_varying
 from kiosk.experts.faces import Eigenfaces
 from kiosk.experts.panel import Panel
 from kiosk.experts.stream_gmms import StreamWeights
+from kiosk.features.summary import observe
 from kiosk.models.mllt import RotatedGmm
 from kiosk.models.subspace import Subspace
 from tests.media import persona
@@ -25,7 +26,7 @@ def panel(background):
 @pytest.fixture(scope="module")
 def said(vision):
     return {
-        name: [read_take(persona(name, n), vision).observe(None).utterance for n in (1, 2, 3, 4)]
+        name: [observe(read_take(persona(name, n), vision), None).utterance for n in (1, 2, 3, 4)]
         for name in ("ada", "ben")
     }
 

@@ -43,7 +43,7 @@ def test_the_lip_crop_follows_the_lips_through_roll_and_scale(vision, roll, scal
         views += [vision.see(Frame(t_s, picture)) for t_s in (0, 0.1)][-1].faces
     upright, turned = views
     expected = complex(*warp @ [upright.lip_centre.real, upright.lip_centre.imag, 1])
-    assert abs(turned.lip_centre - expected) < 4
+    assert abs(turned.lip_centre - expected) < 4 * max(scale, 1)
     assert np.corrcoef(upright.lip_dct, turned.lip_dct)[0, 1] > 0.85
 
 

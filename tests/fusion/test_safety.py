@@ -1,16 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kiosk.domain.decision import Outcome, Reason
+from kiosk.domain.quality import FAULTS
 from kiosk.domain.rule import NAMED_RULES, parse_rule
 from kiosk.domain.scores import EXPERTS, NETWORK_EXPERTS, PHRASE_EXPERTS, UNKNOWN, Scores
-from kiosk.fusion.calibration import Normal, Witness
+from kiosk.fusion.calibration import Correction
 from kiosk.fusion.evidence import threshold
 from kiosk.fusion.safety import Policy, decide
 
-FACE = {"F", "face-texture", "face-net"}
+FACE = {"F", "face-texture", "face-pattern", "face-net"}
 VOICE = {"A", "voice-gmm", "gmm-a", "voice-net"}
 NUMBERS = [11, 12, 13]
 rules, tiers = st.sampled_from([*NAMED_RULES, *EXPERTS]), st.sampled_from([(), NETWORK_EXPERTS])
@@ -85,9 +88,45 @@ def test_a_claim_opens_only_for_the_person_claimed(calibration):
 
 
 @pytest.mark.parametrize("size", [1, 20])
-def test_the_threshold_gives_the_target_rate_for_each_attempt_at_any_gallery_size(size):
-    face, voice = (
-        Witness(weights={}, offset=0, impostors=Normal(mean=m, spread=s), bar=0) for m, s in ((-9, 5), (-3, 2))
-    )
-    strangers = np.random.default_rng(0).multivariate_normal([-9, -3], [[25, 3], [3, 4]], (200_000, size)).sum(axis=2)
-    assert (strangers.max(axis=1) >= threshold(face, voice, 0.3, 0.01, size)).mean() == pytest.approx(0.01, rel=0.1)
+def test_one_threshold_holds_the_target_rate_at_any_gallery_size_and_in_any_signal(size):
+    z = np.random.default_rng(0).normal(size=(100_000, size)).max(axis=1)
+    rates = [(d * (z - d / 2) >= threshold(0.01, size)).mean() for d in np.arange(0.5, 8, 0.25)]
+    assert max(rates) == pytest.approx(0.01, rel=0.1)
+
+
+def in_noise(scores, noise):
+    return replace(scores, worse=np.tile(np.eye(len(FAULTS))[FAULTS.index("noise")] * noise, (3, 1)))
+
+
+def test_a_middling_voice_supports_a_member_in_babble_and_not_in_a_quiet_room(calibration):
+    scores = scores_of(calibration, 0, 0)
+    scores.gallery["voice-net"][:] = 0.47, 0.12, 0.12
+    assert decision(calibration, in_noise(scores, 0)).reason is Reason.VOICE_DISAGREES
+    assert decision(calibration, in_noise(scores, 0.7)).person == 11
+
+
+@given(st.floats(0, 1), st.floats(-4, 4), st.floats(-1, 0.25), st.floats(-0.2, 0.25))
+def test_no_noise_no_lips_and_no_cohort_make_up_for_a_strangers_voice(calibration, noise, lips, voice, others):
+    scores = scores_of(calibration, 0, 0, strength=5)
+    scores.gallery["voice-net"][:] = voice, others, others
+    policy = Policy(parse_rule("kiosk"), calibration, 1e-2)
+    assert decide(in_noise(scores, noise), NUMBERS, policy, sync=np.full(3, lips)).person is None
+
+
+def test_a_voice_that_scores_high_for_every_colleague_counts_for_less(calibration):
+    evidence = []
+    for others in (0.15, 0.45):
+        scores = scores_of(calibration, 0, 0)
+        scores.gallery["voice-net"][:] = 0.7, others, others
+        evidence.append(decision(calibration, scores).evidence.voice)
+    assert evidence[0] > evidence[1] + 3
+
+
+@given(st.floats(0.3, 0.9), st.floats(0.3, 0.9), st.floats(0, 1), st.floats(0, 2), st.floats(-1, 1), st.floats(4, 9))
+def test_a_stricter_level_or_correction_never_opens_what_was_shut(calibration, face, voice, noise, level, bar, decades):
+    scores = in_noise(scores_of(calibration, 0, 0), noise)
+    scores.gallery["face-net"][:], scores.gallery["voice-net"][:] = (face, 0.1, 0.1), (voice, 0.15, 0.15)
+    stricter = Correction(level=level, bar=max(bar, -level))
+    corrected = calibration.corrected({"face-net": stricter, "voice-net": stricter})
+    opened = decide(scores, NUMBERS, Policy(parse_rule("kiosk"), corrected, 10**-decades)).person
+    assert opened in (None, decision(calibration, scores).person)

@@ -4,7 +4,8 @@ import sys
 
 import numpy as np
 
-from kiosk.models.networks import Networks, find_networks
+from kiosk.models.network_files import find_networks
+from kiosk.models.networks import Networks
 from tests.media import persona, samples
 
 

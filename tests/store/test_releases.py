@@ -1,15 +1,20 @@
 """Each folder in releases/ is a site as a release wrote it: the synthetic Ada, a throwaway key, and one attempt."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
+from kiosk.domain.arrays import flatten, to_bytes
+from kiosk.domain.challenge import Question
+from kiosk.domain.decision import Reason
 from kiosk.domain.settings import Settings
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.recordings import read_take
 from kiosk.engine.site import Site
-from tests.media import persona
+from kiosk.experts.background import Background
+from tests.media import answer, persona, take_of
 
 PINS = {"0001": "432799"}
 
@@ -23,4 +28,18 @@ def test_a_site_from_every_release_opens_whole(home, vision, release, rule):
     assert site.roster.names() == {1: "Ada Example"}
     assert (attempt.decision.person, bool(attempt.trace.phi_audio)) == (1, True)
     assert site.attempt_pin(1, PINS[release]).decision.person == 1
-    assert Recogniser(site).identify(read_take(persona("ada", 7), vision))[0].person == 1
+    recogniser = Recogniser(site)
+    assert recogniser.identify(read_take(persona("ada", 7), vision))[0].person == 1
+    challenged = recogniser.identify(take_of(vision, *answer("ada", "52907"), True), question=Question("52907"))[0]
+    assert challenged.reason is (Reason.NO_DIGITS if release == "0001" else Reason.MATCH)
+
+
+def test_a_folder_fitted_by_the_first_release_still_decides(site, background, vision, tmp_path):
+    arrays = {key: array for key, array in flatten(background).items() if not key.startswith("patterns/")}
+    (tmp_path / "background.npz").write_bytes(to_bytes(arrays))
+    calibration = json.loads((Path(__file__).with_name("releases") / "0001-calibration.json").read_text())
+    calibration["background"] = Background.load(tmp_path).fingerprint
+    (tmp_path / "calibration.json").write_text(json.dumps(calibration))
+    recogniser = Recogniser(Site(site.settings.model_copy(update={"fitted": tmp_path})))
+    clips = persona("ada", 7), persona("stranger", 1)
+    assert [recogniser.identify(read_take(clip, vision))[0].person for clip in clips] == [1, None]

@@ -16,7 +16,7 @@ from kiosk.store.vault import SealError
 
 
 def add(site, name):
-    return site.roster.add(name, site.roster.takes(1), site.roster.templates(1), True, "no PIN")
+    return site.roster.add(name, site.roster.enrolment(site.roster.find("1")), site.roster.templates(1), "no PIN")
 
 
 def run_sql(home, statement):
@@ -43,7 +43,8 @@ def test_files_are_private_to_their_owner(home):
 
 def test_features_come_back_whole_and_are_unreadable_in_the_file(site, home, ada_takes):
     np.testing.assert_equal(
-        [flatten(take) for take in site.roster.takes(1)], [flatten(take.utterance) for _, take in ada_takes]
+        [flatten(take) for take in site.roster.enrolment(site.roster.find("1")).takes],
+        [flatten(take.utterance) for _, take in ada_takes],
     )
     assert b".npy" not in stored_bytes(home)  # the archive's table of contents, were it in the clear
 

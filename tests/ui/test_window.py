@@ -12,16 +12,17 @@ from PySide6.QtCore import QPoint, Qt
 from kiosk.capture.devices import choose_devices
 from kiosk.capture.microphone import Microphone
 from kiosk.capture.player import Player
+from kiosk.capture.recording import Recording
 from kiosk.cli.window import demo_window
 from kiosk.domain.decision import Decision, Outcome, Reason, Trace
 from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import Settings
+from kiosk.domain.settings import Challenge, Settings, load_settings
 from kiosk.engine.site import Site
 from kiosk.engine.terminal import Terminal
 from kiosk.ui.backend import Backend
 from kiosk.ui.door import public_words
 from kiosk.ui.window import Window
-from tests.media import javanese, persona, pictures, samples, write
+from tests.media import actor, javanese, persona, pictures, samples, write
 
 PATIENCE_MS = 60_000
 
@@ -60,7 +61,12 @@ def press(qtbot):
 
 
 def playing(clips):
-    return Player(clips[0], cycle(clips).__next__).devices
+    films = cycle(map(Recording, clips))
+    return Player(Recording(clips[0]), lambda _: next(films)).devices
+
+
+def attended(site):
+    return Site(site.settings.model_copy(update={"challenge": Challenge.OFF}))
 
 
 def column(table, index):
@@ -74,7 +80,7 @@ def test_a_person_enrols_and_gets_in_a_stranger_does_not_and_the_operator_sees_w
     takes = [javanese(data, 3, 2, mood) for mood in (1, 3, 4, 5, 6)]
     dark = write(tmp_path / "dark.mkv", [image // 6 for image in pictures(takes[0])], samples(takes[0]))
     sixth, stranger = javanese(data, 3, 2, 2), javanese(data, 5, 2, 2)
-    site = Site(Settings(home=home, models=models if with_networks else None))
+    site = Site(Settings(home=home, models=models if with_networks else None, challenge="off", offer_networks=False))
     window = open_window(site, playing([dark, *takes, sixth, sixth, stranger]))
     enrolment, door, dashboard = window.enrolment, window.door, window.dashboard
 
@@ -121,13 +127,13 @@ def test_a_person_enrols_and_gets_in_a_stranger_does_not_and_the_operator_sees_w
 
 def test_a_member_gets_in_with_sound_from_a_pulseaudio_microphone(site, pulse, open_window, press):
     clip, speakers = persona("ada", 6), []
-    player = Player(clip)
+    player = Player(Recording(clip))
 
-    def cue():
-        player.cue()
+    def cue(question):
+        player.cue(question)
         speakers.append(pulse.play(samples(clip), delay_s=0.3))
 
-    window = open_window(site, replace(player.devices, sounds=Microphone("pulse").sounds, cue=cue))
+    window = open_window(attended(site), replace(player.devices, sounds=Microphone("pulse").sounds, cue=cue))
     press(window.door.start)
     assert speakers[0].wait() == 0
     assert window.door.headline.text() == "✓ Welcome, Ada"
@@ -162,18 +168,18 @@ def test_a_grant_that_cannot_be_logged_is_not_given(site, open_window, press, mo
     def full_disk(*_):
         raise KioskError("kiosk.db: database or disk is full")
 
-    monkeypatch.setattr(site.log, "record", full_disk)
-    window = open_window(site, playing([persona("ada", 6)]))
+    monkeypatch.setattr("kiosk.store.log.Log.record", full_disk)
+    window = open_window(attended(site), playing([persona("ada", 6)]))
     press(window.door.start)
     assert window.door.headline.text() == "The door stays shut"
 
 
 def test_turning_to_the_pin_while_a_take_is_scored_drops_its_answer(qtbot, site, open_window, monkeypatch):
-    window = open_window(site, playing([persona("ada", 6)]))
+    window = open_window(attended(site), playing([persona("ada", 6)]))
     qtbot.waitUntil(window.door.start.isEnabled, timeout=PATIENCE_MS)
     recogniser, scoring, go_on, idle = window.backend.terminal.recogniser, threading.Event(), threading.Event(), []
     identify = recogniser.identify
-    monkeypatch.setattr(recogniser, "identify", lambda take: (scoring.set(), go_on.wait(), identify(take))[-1])
+    monkeypatch.setattr(recogniser, "identify", lambda take, **_: (scoring.set(), go_on.wait(), identify(take))[-1])
     window.door.start.click()
     qtbot.waitUntil(scoring.is_set, timeout=PATIENCE_MS)
     window.door.use_pin.click()
@@ -184,7 +190,7 @@ def test_turning_to_the_pin_while_a_take_is_scored_drops_its_answer(qtbot, site,
 
 
 def test_cancelling_an_enrolment_stores_nothing(qtbot, home, open_window, press):
-    site = Site(Settings(home=home))
+    site = Site(Settings(home=home, offer_networks=False))
     enrolment = open_window(site, playing([persona("ben", 1)])).enrolment
     enrolment.name.setText("Ben")
     enrolment.consent.setChecked(True)
@@ -199,7 +205,7 @@ def test_cancelling_an_enrolment_stores_nothing(qtbot, home, open_window, press)
 def test_the_dashboard_pages_back_through_old_attempts(qtbot, site, open_window, press):
     for _ in range(103):
         site.log.record(Decision(Outcome.GRANTED, Reason.PIN, 7), Trace(), {})
-    window = open_window(site, playing([persona("ada", 6)]))
+    window = open_window(attended(site), playing([persona("ada", 6)]))
     dashboard = window.dashboard
     window.pages.setCurrentWidget(dashboard)
     qtbot.waitUntil(lambda: dashboard.table.rowCount() == 100, timeout=PATIENCE_MS)
@@ -209,7 +215,10 @@ def test_the_dashboard_pages_back_through_old_attempts(qtbot, site, open_window,
 
 
 def test_every_refusal_on_identity_reads_the_same_at_the_door():
-    reasons = Reason.NO_MATCH, Reason.UNVERIFIED, Reason.FACE_DISAGREES, Reason.VOICE_DISAGREES, Reason.NETWORKS_MISSING
+    reasons = [
+        *(Reason.NO_MATCH, Reason.UNVERIFIED, Reason.FACE_DISAGREES, Reason.VOICE_DISAGREES, Reason.NETWORKS_MISSING),
+        *(Reason.CONTRADICTION, Reason.FACE_CHANGED, Reason.OTHER_READER, Reason.WRONG_DIGITS),
+    ]
     refusals = [
         Decision(outcome, reason, 1, 7.9) for reason in reasons for outcome in (Outcome.DENIED, Outcome.INCONCLUSIVE)
     ]
@@ -225,7 +234,59 @@ def test_the_demo_plays_by_itself_in_its_own_home(qtbot, windows, home, tmp_path
     with qtbot.waitSignal(autopilot.finished, timeout=240_000):
         window.show()
     lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert [line["person"] for line in lines] == ["Ada Example", "Ada Example", None, "Ben Example"]
+    assert [line["person"] for line in lines] == ["Ben Example", None, None, "Ada Example"]
+    assert [line["reason"] for line in lines[1:3]] == ["no_match", "wrong_digits"]
     assert all(line["synthetic"] for line in lines)
     assert window.dashboard.table.rowCount() == 4
     assert not home.exists()
+
+
+def test_the_digits_are_on_the_screen_only_while_the_attempt_is_under_way(qtbot, site, open_window, press):
+    asked, player, shown = [], actor("ada"), set()
+    window = open_window(
+        site, replace(player.devices, cue=lambda question: (asked.append(question), player.cue(question)))
+    )
+    door = window.door
+    window.backend.tick.connect(lambda: shown.add((bool(asked), door.digits.digits)))
+    press(door.start)
+    assert door.headline.text() == "✓ Welcome, Ada"
+    assert shown - {(True, "")} == {(False, ""), (True, asked[0].digits)}
+    assert (door.digits.digits, door.digits.isVisible()) == ("", False)
+
+
+def test_enrolling_again_takes_the_members_pin(qtbot, site, ada_pin, open_window, press):
+    window = open_window(site, actor("ada").devices)
+    enrolment = window.enrolment
+    window.pages.setCurrentWidget(enrolment)
+    press(enrolment.again)
+    enrolment.pin_pad.entered.emit(1, "0")
+    qtbot.waitUntil(lambda: enrolment.member_hint.text().startswith("Not accepted"))
+    enrolment.pin_pad.entered.emit(1, ada_pin)
+    qtbot.waitUntil(enrolment.name.isVisible)
+    assert (enrolment.name.text(), enrolment.name.isReadOnly(), enrolment.begin.isEnabled()) == ("Ada", True, False)
+    assert all(attempt.trial for attempt in site.log.latest(2))
+
+
+def test_the_first_run_offers_the_networks_and_uses_them_once_a_download_is_whole(qtbot, home, mirror, open_window):
+    window = open_window(Site(Settings(home=home, models_mirror=mirror.url)), actor("ada").devices)
+    offer = window.networks
+    assert (offer.isVisible(), mirror.asked) == (True, [])
+    mirror.spoil = lambda data: data[:-1]
+    qtbot.mouseClick(offer.download, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(lambda: "discarded" in offer.message.text(), timeout=PATIENCE_MS)
+    mirror.spoil = None
+    qtbot.mouseClick(offer.download, Qt.MouseButton.LeftButton)
+    backend = window.backend
+    qtbot.waitUntil(lambda: backend.ready and backend.terminal.recogniser.networks is not None, timeout=PATIENCE_MS)
+    assert window.enrolment.isVisible()
+
+
+def test_going_on_without_the_networks_is_remembered_and_the_dashboard_says_so(qtbot, home, open_window):
+    window = open_window(Site(load_settings()), actor("ada").devices)
+    qtbot.mouseClick(window.networks.without, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(window.enrolment.isVisible)
+    assert not load_settings().offer_networks
+    window.pages.setCurrentWidget(window.dashboard)
+    qtbot.waitUntil(lambda: "work alone" in window.dashboard.status.text(), timeout=PATIENCE_MS)
+    qtbot.mouseClick(window.dashboard.add_networks, Qt.MouseButton.LeftButton)
+    assert window.networks.isVisible()

@@ -1,0 +1,93 @@
+"""What `kiosk evaluate` does with --ablation, --attacks, --challenge and --voices."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import typer
+
+from kiosk.cli.output import complain, naming
+from kiosk.cli.studies import Study
+from kiosk.domain.assets import BABBLE
+from kiosk.domain.errors import KioskError
+from kiosk.evaluation.ablation import study_ablation
+from kiosk.evaluation.attacks import count, forge
+from kiosk.evaluation.challenge_attacks import attack_challenge
+from kiosk.evaluation.challenge_study import study_challenge
+from kiosk.evaluation.chimeric import study_chimeras
+from kiosk.evaluation.conditions import CLEAN
+from kiosk.evaluation.digit_strings import readers_of
+from kiosk.evaluation.manifest import read_manifest
+from kiosk.evaluation.protocol import galleries, rounds
+from kiosk.evaluation.tables import write_csv
+from kiosk.experts.panel import Panel
+from kiosk.fusion.safety import VERIFIER
+
+Rows: TypeAlias = Sequence[dict[str, Any]]
+
+
+def ablation(study: Study, manifest: Path, phrase: bool) -> Rows:
+    experiment = study.prepare(manifest, read_manifest(manifest), phrase, rehearse=False)
+    if VERIFIER not in experiment.answering:
+        raise KioskError(f"{manifest}: --ablation needs videos with sound")
+    return study_ablation(experiment)
+
+
+def attacks(study: Study, manifest: Path, phrase: bool, digits: Path | None) -> Rows:
+    background, policy, networks = study.fitted[0], study.policy, study.observer.networks
+    readers = {}
+    if digits:
+        spoken = read_manifest(digits)
+        with naming(digits):
+            readers = readers_of(spoken)
+    else:
+        complain("attacks on the challenge are left out: they need a corpus of digits, given with --voices")
+    if networks is None:
+        complain("the networks are not installed, so these are the figures of the built-in experts")
+    corpus = study.observe(study.tested(manifest, read_manifest(manifest), phrase))
+    panel, folds = Panel(background, policy.experts), galleries(rounds(corpus.clips, phrase), study.seed)
+    with naming(manifest):
+        tallies = [
+            (condition, tally)
+            for condition in study.conditions
+            for tally in count(forge(corpus, panel, study.observer, condition, phrase), folds, policy)
+        ]
+        if readers:
+            films, babble = list(corpus.observations[CLEAN]), study.observer.noise or BABBLE
+            found = attack_challenge(films, readers, background, policy, networks, babble, study.seed)
+            tallies += [(CLEAN, tally) for tally in found]
+    return [{"condition": str(condition), **tally.row} for condition, tally in tallies]
+
+
+def challenge(study: Study, manifest: Path) -> Rows:
+    if any(condition.video != "clean" for condition in study.conditions):
+        raise KioskError("--challenge measures sound alone, so it takes no fault of the picture")
+    clips = read_manifest(manifest)
+    with naming(manifest):
+        return study_challenge(clips, study.conditions, study.observer.noise, study.seed)
+
+
+def chimeras(study: Study, manifest: Path, voices: Path) -> Rows:
+    lists = read_manifest(manifest), read_manifest(voices)
+    faces, heard = (study.observe(clips, study.conditions) for clips in lists)
+    rows = study_chimeras(faces, heard, *study.fitted, study.observer.networks is not None, study.seed)
+    complain(
+        f"these people are chimeric: {rows[0]['voices']} voices repeat among the faces. Two who share a voice are "
+        "never compared, and the intervals come from resampling voices"
+    )
+    return [row for row in rows if row["condition"] in map(str, study.conditions)]
+
+
+def show(rows: Rows, as_json: bool, file: Path | None) -> None:
+    header = list(rows[0])
+    if file:
+        write_csv(file, header, [list(row.values()) for row in rows])
+    if as_json:
+        typer.echo(json.dumps(rows, indent=1))
+        return
+    cells = [header, *([str(value) for value in row.values()] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    sides = ["<" if isinstance(value, str) else ">" for value in rows[0].values()]
+    for line in cells:
+        typer.echo("  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)))

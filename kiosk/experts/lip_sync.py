@@ -1,0 +1,60 @@
+"""Whether lips and sound belong together, by how this person's lips move when they make such sounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kiosk.domain.signals import Array
+from kiosk.domain.utterance import Utterance
+from kiosk.experts.protocol import Need, Template, stacked
+from kiosk.features.synchrony import SOUND_DIMENSIONS, lip_movement, sound_movement
+
+LONGEST_DELAY_S = 0.3  # either way, between a camera and a microphone
+_DELAYS_S = np.linspace(-LONGEST_DELAY_S, LONGEST_DELAY_S, 31)
+_MODES = 20
+_WHITENING = 0.7
+_RIDGE = 5
+_USUAL_FIT = 1.5  # counts as one more take
+_CHANCE_FIT = 0.5  # the best of all delays reaches about this on any sound
+
+
+@dataclass(frozen=True)
+class LipSync:
+    """A ridge regression from the sound around a frame to the main ways in which the mouth moves.
+
+    The fit is the correlation of the predicted movement with the seen one, at the best constant delay, as a Fisher z.
+    Some people's lips are far easier to predict than others', dubbed or not, so the score is the fit as a share of
+    what the person's own takes reach when each is left out in turn.
+    """
+
+    needs = (Need.SPEECH, Need.SPOKEN_LIPS)
+
+    def enrol(self, takes: Sequence[Utterance]) -> Template:
+        lips = [lip_movement(take) for take in takes]
+        sounds = [sound_movement(take, np.zeros(1))[0] for take in takes]
+        fits = [
+            _fit(take, [_regressed(lips[:index] + lips[index + 1 :], sounds[:index] + sounds[index + 1 :])])[0]
+            for index, take in enumerate(takes if len(takes) > 1 else ())
+        ]
+        usual = (sum(fits) + _USUAL_FIT) / (len(fits) + 1)
+        return {**_regressed(lips, sounds), "usual": np.array(_CHANCE_FIT + max(usual, 0))}
+
+    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
+        return np.asarray(_fit(utterance, templates) / stacked(templates, "usual"))
+
+
+def _regressed(lips_by_take: Sequence[Array], sound_by_take: Sequence[Array]) -> Template:
+    lips, sound = np.vstack(lips_by_take), np.vstack(sound_by_take)
+    variances, axes = np.linalg.eigh(lips.T @ lips)
+    modes = axes[:, -_MODES:] / (variances[-_MODES:].clip(0) + 1e-4 * variances[-1] + 1e-9) ** (_WHITENING / 2)
+    regression = np.linalg.solve(sound.T @ sound + _RIDGE * np.eye(SOUND_DIMENSIONS), sound.T @ lips @ modes)
+    return {"modes": modes.astype(np.float32), "regression": regression.astype(np.float32)}
+
+
+def _fit(utterance: Utterance, templates: Sequence[Template]) -> Array:
+    seen = lip_movement(utterance) @ stacked(templates, "modes")  # (N, V, modes)
+    predicted = sound_movement(utterance, _DELAYS_S)[:, None] @ stacked(templates, "regression")
+    sizes = np.sqrt((predicted**2).sum(axis=(2, 3)) * (seen**2).sum(axis=(1, 2))) + 1e-12
+    best = ((predicted * seen).sum(axis=(2, 3)) / sizes).max(axis=0)
+    return np.asarray(np.arctanh(best.clip(-0.99, 0.99)) * np.sqrt(seen.shape[1]))

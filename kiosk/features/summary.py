@@ -1,0 +1,149 @@
+"""A take summed up: its features, and how good its signal was."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from kiosk.domain.quality import FAULTS, Quality
+from kiosk.domain.signals import FEATURE_FPS, Array
+from kiosk.domain.utterance import Observation, Utterance
+from kiosk.features import appearance, cepstra
+from kiosk.features.endpointing import SEEN_WITHIN_S, articulation, near
+from kiosk.features.restoration import blurred
+from kiosk.features.take import Speech, Take
+from kiosk.features.vision import FaceView, Portrait
+from kiosk.models.networks import FACE_DIMENSIONS, VOICE_DIMENSIONS, Networks, unit, voice_windows
+
+DIGITS_MARGIN_S = 1.0  # a soft digit at either end may not stand out of the noise
+_MARGIN_S = 0.05
+_MOST_PORTRAITS = 10
+_BLURRED_COPIES = 3
+_KEPT_PAUSE_FRAMES = 41
+
+
+def observe(
+    take: Take,
+    networks: Networks | None,
+    speech: Speech | None = None,
+    *,
+    voice: bool = True,
+    enrolling: bool = False,
+    plain: bool = False,
+) -> Observation:
+    """Of the whole take, or of the part that `speech` marks. `plain` adds what the evaluation's baseline needs."""
+    margin_s = DIGITS_MARGIN_S if take.with_digits and speech is None else _MARGIN_S
+    speech = speech or take.heard()
+    rows, times_s = take.rows(speech, margin_s), take.times_s
+    spoken_s = times_s[take.rows(speech, _MARGIN_S)]
+    views = [view for view in speech.views if not len(spoken_s) or spoken_s[0] - 0.1 <= view.t_s <= spoken_s[-1] + 0.1]
+    utterance = features_of(take, rows, speech.active, views)
+    if networks:
+        portraits = _spread(_portraits(views), _MOST_PORTRAITS)
+        utterance = replace(utterance, networks=networks.names)
+        if voice:
+            utterance = _with_voice(utterance, take, rows, networks)
+        if enrolling:
+            copies = [networks.embed_face(blurred(p.crop)) for p in _spread(portraits, _BLURRED_COPIES)]
+            utterance = replace(utterance, blurred_embeddings=_stack(copies, FACE_DIMENSIONS))
+        if plain:
+            singles = [
+                p.embedding if p.embedding is not None and not p.restored else networks.embed_face(p.crop)
+                for p in portraits
+            ]
+            utterance = replace(utterance, plain_embeddings=_stack(singles, FACE_DIMENSIONS))
+    start_s = float(times_s[rows.start]) if speech.span else min((sight.t_s for sight in take.sights), default=0.0)
+    quality = _quality(take, speech, rows, views)
+    return Observation(replace(utterance, faults=np.array([quality.faults[name] for name in FAULTS])), quality, start_s)
+
+
+def features_of(take: Take, rows: slice, active: Array, views: Sequence[FaceView]) -> Utterance:
+    """Those that need no more work from a network."""
+    mel = take.mel[rows]
+    start_s = take.times_s[rows][0] if len(mel) else 0.0
+    portraits = _spread(_portraits(views), _MOST_PORTRAITS)
+    return Utterance(
+        mel=mel,
+        voiced=active[rows],
+        lips=_stack([view.lip_dct for view in views], appearance.LIP_COEFFICIENTS),
+        lip_t_s=np.array([view.t_s - start_s for view in views], np.float32),
+        mouth_shapes=_stack([view.mouth_shape for view in views], 3),
+        face_dct=_stack([p.dct for p in portraits], appearance.FACE_COEFFICIENTS),
+        face_texture=_stack([p.texture for p in portraits], appearance.TEXTURE_DIMENSIONS).astype(np.uint8),
+        face_embeddings=_stack([p.embedding for p in portraits if p.embedding is not None], FACE_DIMENSIONS),
+        face_weights=np.array([p.reliability for p in portraits], np.float32),
+        face_blur=float(np.interp(_typical(portraits, "sharpness"), [0.06, 0.1], [1, 0])) if portraits else 0.0,
+        voice_embeddings=_stack([], VOICE_DIMENSIONS),
+    )
+
+
+def _with_voice(utterance: Utterance, take: Take, rows: slice, networks: Networks) -> Utterance:
+    """Long pauses are cut out, and each window counts by how much of it is speech."""
+    if not utterance.voiced.any():
+        return utterance
+    kept = np.flatnonzero(maximum_filter1d(utterance.voiced, _KEPT_PAUSE_FRAMES))
+    embeddings = networks.embed_voice(take.samples(rows.start + kept))
+    voiced = utterance.voiced[kept[:-2]]  # the network's last two frames would reach past the sound
+    weights = np.array([voiced[window].mean() + 0.01 for window in voice_windows(len(voiced))], np.float32)
+    return replace(utterance, voice_embeddings=embeddings, voice_weights=weights)
+
+
+def _quality(take: Take, speech: Speech, rows: slice, views: Sequence[FaceView]) -> Quality:
+    voiced = speech.active[rows]
+    speech_s = take.times_s[rows][voiced]
+    seen_s = np.array([view.t_s for view in views])
+    moved = articulation(views)[near(speech_s, seen_s, SEEN_WITHIN_S)]
+    portraits = _portraits(views)
+    speech_dbfs = 0.0
+    if voiced.any():
+        speech_dbfs = float(cepstra.level_dbfs(np.log(np.exp(take.mel[rows][voiced]).mean(axis=0, keepdims=True)))[0])
+    return Quality(
+        scene_brightness=_median([sight.brightness for sight in take.sights]),
+        brightness=_median([view.brightness for view in views]),
+        eye_distance_px=_median([view.eye_distance_px for view in views]),
+        sharpness=_typical(portraits, "sharpness"),
+        grain=_typical(portraits, "grain"),
+        turn=_typical(portraits, "turn"),
+        covering=_typical(portraits, "covering"),
+        constancy=_constancy(portraits),
+        face_share=float(near(seen_s, speech_s, SEEN_WITHIN_S).sum() / max(len(speech_s), 1)),
+        lip_motion=float(np.percentile(moved, 70)) if len(moved) and not speech.lipless else 0.0,
+        speech_s=len(speech_s) / FEATURE_FPS,
+        speech_dbfs=speech_dbfs,
+        snr_db=speech_dbfs - speech.loudness.noise_dbfs if voiced.any() else 0.0,
+        cut_off=speech.span is not None and (speech.span.start == 0 or speech.span.stop >= rows.stop),
+    )
+
+
+def _constancy(portraits: Sequence[Portrait]) -> float:
+    """Neighbours are averaged, so one bad frame does not count, and moments that are far less clear are left out."""
+    known = [(p.embedding, p.reliability) for p in portraits if p.embedding is not None]
+    if len(known) < 3:
+        return 1.0
+    embeddings, weights = (np.array(column) for column in zip(*known, strict=True))
+    weighted, pairs = embeddings * weights[:, None], weights[1:] + weights[:-1]
+    moments = unit(weighted[1:] + weighted[:-1])[pairs >= 0.1 * pairs.max()]
+    return float((moments @ moments.T).min())
+
+
+def _portraits(views: Sequence[FaceView]) -> list[Portrait]:
+    return [view.portrait for view in views if view.portrait]
+
+
+def _spread(portraits: Sequence[Portrait], most: int) -> list[Portrait]:
+    return [portraits[round(at)] for at in np.linspace(0, len(portraits) - 1, min(len(portraits), most))]
+
+
+def _typical(portraits: Sequence[Portrait], measure: str) -> float:
+    """With each portrait counting as much as it does in the score."""
+    values = [getattr(portrait, measure) for portrait in portraits]
+    return float(np.average(values, weights=[p.reliability for p in portraits])) if portraits else 0.0
+
+
+def _stack(rows: Sequence[Array], width: int) -> Array:
+    return np.array(rows, np.float32).reshape(len(rows), width)
+
+
+def _median(values: Sequence[float]) -> float:
+    return float(np.median(values)) if values else 0.0

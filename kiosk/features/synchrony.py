@@ -1,0 +1,42 @@
+"""Sound and lips as rows that can be set against each other, one for each video frame."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from kiosk.domain.signals import FEATURE_FPS, Array
+from kiosk.domain.utterance import Utterance
+from kiosk.features.cepstra import mfcc
+from kiosk.features.endpointing import SEEN_WITHIN_S, near
+
+_CONTEXT_S = np.array([-0.13, -0.065, 0, 0.065, 0.13, 0.2])  # the lips shape a sound before it is heard
+_CEPSTRA = 7
+_FLOOR = 0.003
+_TREND_FRAMES = 5
+_SHAPE_SCALE = 300  # brings the landmarks' distances to the size of the DCT coefficients
+SOUND_DIMENSIONS = len(_CONTEXT_S) * (1 + _CEPSTRA)
+
+
+def spoken_frames(utterance: Utterance) -> Array:
+    """(V,) the video frames that are in or beside the speech."""
+    return near(np.flatnonzero(utterance.voiced) / FEATURE_FPS, utterance.lip_t_s, SEEN_WITHIN_S)
+
+
+def lip_movement(utterance: Utterance) -> Array:
+    """(V', 63) the mouth's shape and picture, less their slow trend."""
+    shapes = utterance.mouth_shapes if len(utterance.mouth_shapes) else np.zeros((len(utterance.lips), 3))
+    return _detrended(np.hstack([_SHAPE_SCALE * shapes, utterance.lips])[spoken_frames(utterance)])
+
+
+def sound_movement(utterance: Utterance, delays_s: Array) -> Array:
+    """(delays, V', 48) the spectrum's outline around each video frame, were the sound that much late."""
+    power = np.exp(utterance.mel)
+    floored = np.log(power + _FLOOR * np.sqrt(power.mean(axis=0) * power.mean()))
+    outline = gaussian_filter1d(np.column_stack([floored.mean(axis=1), mfcc(floored, _CEPSTRA)]), 2, axis=0)
+    times_s = utterance.lip_t_s[spoken_frames(utterance)]
+    rows = np.round((delays_s[:, None, None] + times_s[:, None] + _CONTEXT_S) * FEATURE_FPS).astype(int)
+    return _detrended(outline[rows.clip(0, len(outline) - 1)].reshape(len(delays_s), len(times_s), SOUND_DIMENSIONS))
+
+
+def _detrended(rows: Array) -> Array:
+    moving = rows - gaussian_filter1d(rows, _TREND_FRAMES, axis=-2)
+    return np.asarray(moving - moving.mean(axis=-2, keepdims=True), np.float32)

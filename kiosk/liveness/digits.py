@@ -1,0 +1,126 @@
+"""Hearing which digits were said, with models of this person's own way of saying them, in whatever language."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from kiosk.domain.challenge import LENGTH
+from kiosk.domain.signals import Array
+from kiosk.features.cepstra import deltas, level_dbfs, mfcc
+from kiosk.features.endpointing import loudness
+from kiosk.liveness.digit_paths import STATES, best_path, each_digit
+from kiosk.models.gmm import Gmm, log_sum_exp
+
+BEST_STRINGS = 80  # of 100,000: so no sound at all passes more than 0.08 % of prompts
+_FURTHEST_FROM_BEST = 400  # in clear speech, one wrong digit costs more
+_LEAST_CLARITY = 1.5
+_FLOOR = 0.01
+_BESIDE_FRAMES = 41
+_ONSET_FRAMES = 10
+
+
+def digit_features(mel: Array, speech: Array | None = None) -> Array:
+    """(T, 39) c0 to c12 with both deltas. The floor hides what noise would.
+
+    They have zero mean and unit variance in and beside the (T,) frames of `speech`, so that long pauses and a phrase
+    do not shift them. Without `speech`, the loud frames stand for it.
+    """
+    speech = loudness(level_dbfs(mel)).loud if speech is None else speech
+    counted = maximum_filter1d(speech, _BESIDE_FRAMES) if speech.any() else ~speech
+    power = np.exp(mel)
+    floored = np.log(power + _FLOOR * power[counted].mean())
+    cepstra = np.column_stack([floored.mean(axis=1), mfcc(floored, 12)])
+    speed = deltas(cepstra)
+    frames = np.hstack([cepstra, speed, deltas(speed)])
+    return np.asarray((frames - frames[counted].mean(axis=0)) / (frames[counted].std(axis=0) + 1e-3), np.float32)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What was heard. It is found without the prompt, so the prompt cannot draw it its way."""
+
+    totals: Array  # (100,000,) the log-likelihood of every string
+    spoken: Array  # (T,) the frames of the likeliest string's digits
+    clarity: float  # by how much, for each of those frames, they explain it better than a pause or the phrase
+
+    def passing(self) -> Array:
+        """(100,000,) for each string, whether it is among the best. A tie counts against it.
+
+        The rank alone bounds a lucky pass. Clear speech narrows the choice further, and other sound closes it.
+        """
+        last_out = np.partition(self.totals, -BEST_STRINGS - 1)[-BEST_STRINGS - 1]
+        near = self.totals > self.totals.max() - _FURTHEST_FROM_BEST
+        return np.asarray((self.totals > last_out) & near & (self.clarity > _LEAST_CLARITY))
+
+    def fits(self, prompt: str) -> bool:
+        return bool(self.passing()[int(prompt)])
+
+
+@dataclass(frozen=True)
+class _Word:
+    start: int  # with its share of the pauses on either side
+    stop: int
+    spoken: slice
+    scores: Array  # (10,)
+
+
+@dataclass(frozen=True)
+class DigitModels:
+    states: Gmm  # the Gaussians of every state of every digit, in that order
+    pause: Gmm
+    phrase: Gmm  # whatever is said before the digits
+
+    def hear(self, mel: Array) -> Answer | None:
+        """The last five digits in the sound; None if it is too short to hold them.
+
+        Noise can hide a soft digit, and pass for one elsewhere. So six are sought as well, and each left out in turn.
+        """
+        if len(mel) < (LENGTH + 1) * STATES:
+            return None
+        rough = _words(*self._likelihoods(digit_features(mel)), LENGTH)
+        spoken, pause, lead = self._likelihoods(digit_features(mel, _frames_of(rough, len(mel))))
+        five, six = (_words(spoken, pause, lead, count) for count in (LENGTH, LENGTH + 1))
+        choices = [five, *(six[:index] + six[index + 1 :] for index in range(len(six)))]
+
+        def rest(words: Sequence[_Word]) -> Array:
+            """(T,) the log-likelihood of each frame, were it not one of these digits."""
+            return np.where(np.arange(len(mel)) < words[0].spoken.start, lead, pause)
+
+        def totals(words: Sequence[_Word]) -> Array:
+            outside = rest(words).sum(dtype=float) - sum(rest(words)[w.start : w.stop].sum(dtype=float) for w in words)
+            return np.asarray(outside + reduce(np.add.outer, [word.scores for word in words]).ravel())
+
+        tables = list(map(totals, choices))
+        best = int(np.argmax([table.max() for table in tables]))
+        said = _frames_of(choices[best], len(mel))
+        gain = tables[best].max() - np.where(said, lead, rest(choices[best])).sum(dtype=float)
+        return Answer(reduce(np.maximum, tables), said, float(gain / said.sum()))
+
+    def _likelihoods(self, frames: Array) -> tuple[Array, Array, Array]:
+        """Of each state of each digit, (T, 10, STATES); of a pause; and of whatever may come first."""
+        pause = self.pause.log_likelihood(frames)
+        spoken = log_sum_exp(self.states.components(frames).reshape(len(frames), 10, STATES, -1))
+        return spoken, pause, np.maximum(pause, self.phrase.log_likelihood(frames))
+
+
+def _words(spoken: Array, pause: Array, lead: Array, count: int) -> list[_Word]:
+    """Where that many digits lie, whichever they are, and how well each digit fits in each place."""
+    path = best_path(lead, np.broadcast_to(spoken[:, None], (len(spoken), count, 10, STATES)), pause)
+    extents = [path.extent(place) for place in range(count)]
+    between = [(stop + start) // 2 for (_, stop), (start, _) in pairwise(extents)]
+    cuts = [max(extents[0][0] - _ONSET_FRAMES, 0), *between, len(spoken)]
+    return [
+        _Word(start, stop, slice(*extent), each_digit(spoken[start:stop], pause[start:stop]))
+        for (start, stop), extent in zip(pairwise(cuts), extents, strict=True)
+    ]
+
+
+def _frames_of(words: Sequence[_Word], length: int) -> Array:
+    frames = np.zeros(length, bool)
+    for word in words:
+        frames[word.spoken] = True
+    return frames
