@@ -44,6 +44,8 @@ def enroll(
         Recording(clip).check()
     site = Site(load_settings())
     member = site.roster.find(name) if again else None
+    if member and member.same_phrase and not phrase:
+        typer.echo("Without --phrase, the phrase experts will no longer judge this person.", err=True)
     recogniser = Recogniser(site)
     vision = Vision(recogniser.networks)
 

@@ -38,6 +38,8 @@ def models(
     elif without:
         save_setting(settings.home, "offer_networks", False)
 
+    if download or folder:
+        typer.echo("If the app is running, restart it to use them.", err=True)
     lacking = [source.name for source in files.missing(target)]
     people = Site(settings).roster.everyone()
     again = [person for person in people if not lacking and person.lacks(files.NETWORK_NAMES, digits_asked=False)]
@@ -63,12 +65,13 @@ def level(
     rate: Annotated[str | None, typer.Argument(help="False accepts for each attempt, like 1/100000 or 1e-5.")] = None,
 ) -> None:
     """Show or set the security level."""
-    from kiosk.domain.settings import as_odds, load_settings, save_setting
+    from kiosk.domain.settings import DEFAULT_FALSE_ACCEPT_RATE, as_odds, load_settings, save_setting
     from kiosk.engine.site import Site
     from kiosk.fusion.evidence import threshold
 
     if rate is not None:
-        save_setting(load_settings().home, "false_accept_rate", rate)
+        save_setting(load_settings(false_accept_rate=DEFAULT_FALSE_ACCEPT_RATE).home, "false_accept_rate", rate)
+        typer.echo("Saved. Restart the app to use it.", err=True)
     settings = load_settings()
     size = max(len(Site(settings).roster.everyone()), 1)
     typer.echo(f"At most {as_odds(settings.false_accept_rate)} of strangers' attempts should open (extrapolated).")

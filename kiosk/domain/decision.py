@@ -42,6 +42,7 @@ class Reason(StrEnum):
     NO_EXPERT = "no_expert"
     NETWORKS_MISSING = "networks_missing"
     DEVICE = "device"
+    ABANDONED = "abandoned"
     TIMEOUT = "timeout"
     ERROR = "error"
 

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -38,14 +39,21 @@ class Settings(BaseSettings):
     camera: str = "0"
     microphone: str | None = None  # the system's default
     rule: str = "kiosk"
-    false_accept_rate: float = Field(DEFAULT_FALSE_ACCEPT_RATE, ge=1e-9, le=1e-2)
+    false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE
     challenge: Challenge = Challenge.ON
 
     @field_validator("false_accept_rate", mode="before")
     @classmethod
     def _odds_as_number(cls, rate: Any) -> Any:
-        odds = re.fullmatch(r"1 *(?:/|in|:) *([1-9]\d*(?:[ ,._']\d{3})*)", str(rate).strip().lower())
-        return 1 / int(re.sub(r"\D", "", odds[1])) if odds else rate
+        text = str(rate).strip().lower()
+        odds = re.fullmatch(r"1 *(?:/|in|:) *([1-9]\d{0,11}(?:[ ,._']\d{3}){0,4})", text)
+        with suppress(ValueError):
+            number = (
+                1 / int(re.sub(r"\D", "", odds[1])) if odds else float(text.rstrip("% ")) / (100 if "%" in text else 1)
+            )
+            if 1e-9 <= number <= 1e-2:
+                return number
+        raise ValueError(f"{text!r} is not a rate from 1/100 to 1/1000000000, like 1/100000 or 1e-5")
 
     @field_validator("challenge", mode="before")
     @classmethod
@@ -113,5 +121,9 @@ def as_odds(rate: float) -> str:
 
 def _first_fault(error: ValidationError) -> str:
     first = error.errors()[0]
-    cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"].lower()
+    cause = (
+        "there is no such setting"
+        if first["type"] == "extra_forbidden"
+        else first["msg"].lower().removeprefix("value error, ")
+    )
     return f"{first['loc'][0]}: {cause}"

@@ -63,9 +63,9 @@ def check_count(count: int) -> None:
 def check_digits(strings: Sequence[str]) -> None:
     if len(strings) > MOST_TAKES:
         raise KioskError(f"enrolment takes at most {MOST_TAKES} recordings of digits, not {len(strings)}")
-    counts = Counter("".join(strings))
+    counts = Counter(digit for string in strings for digit in set(string))
     if strings and (rare := [digit for digit in "0123456789" if counts[digit] < _FEWEST_OF_EACH_DIGIT]):
-        raise KioskError(f"each digit must be read at least twice, and three times is best; not so {', '.join(rare)}")
+        raise KioskError(f"each digit must be in at least two recordings, and three is best; not so {', '.join(rare)}")
 
 
 def take_fault(take: Observation) -> Reason | None:

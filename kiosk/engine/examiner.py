@@ -92,7 +92,9 @@ class Examiner:
             decision, parts = self._identity(digits, readers, strict, claim), [read_by]
         else:
             phrase = observe(take, self.networks, before)
-            decision, parts = self._identity(phrase, gallery, self.policy, claim), [read_by, phrase.quality]
+            # A phrase that was left out is too short: the digits show that there was speech, and a face.
+            said = phrase.quality if phrase.quality.speech_s else replace(read_by, speech_s=1 / FEATURE_FPS)
+            decision, parts = self._identity(phrase, gallery, self.policy, claim), [read_by, said]
             second = self._identity(digits, readers, replace(strict, rule=parse_rule("kiosk")), reader)
             decision = replace(decision, digits_evidence=second.evidence)
             if second.person is None:

@@ -3,6 +3,7 @@
 import importlib
 import logging
 import threading
+import time
 from collections.abc import Sequence
 
 import cv2
@@ -27,6 +28,7 @@ from kiosk.features.vision import Vision
 from kiosk.fusion.safety import VERIFIER
 from kiosk.store.log import Attempt
 
+_NEW_DIGITS_AFTER_S = 5.0  # or someone could draw again and again, until the digits suit a recording
 _log = logging.getLogger(__name__)
 
 
@@ -39,6 +41,7 @@ class Terminal:
         self.site = site
         self.recogniser = Recogniser(site)
         self.gauges: Gauges | None = None  # of the take in progress
+        self._asked_s = -_NEW_DIGITS_AFTER_S
         self._weigher = time_varying(self.recogniser.examiner.panel.background)
         self.station = Station(devices, Vision(self.recogniser.networks))
 
@@ -55,19 +58,24 @@ class Terminal:
         """
         before, challenge = self.station.drops.so_far(), self.site.settings.challenge
         question = Question("" if challenge is Challenge.OFF else new_prompt(), challenge is not Challenge.ONLY)
+        if question.digits and cancel.wait(self._asked_s + _NEW_DIGITS_AFTER_S - time.monotonic()):
+            raise CancelledError
+        self._asked_s, abandoned = time.monotonic(), Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED)
         try:
             take = self._listen(question, cancel, ANSWER_WITHIN_S if question.digits else None)
             decision, seen = self.recogniser.identify(take, question=question if question.digits else None)
             template = self.recogniser.gallery.get(decision.candidate or 0, {}).get(VERIFIER)
             trace = trace_of(take, seen.utterance, seen.start_s, self._weigher, template)
         except CancelledError:
-            raise
+            decision, trace = abandoned, Trace()
         except InterruptedTakeError as interruption:
             decision, trace = Decision(Outcome.INCONCLUSIVE, interruption.reason), Trace()
         except Exception:
             _log.exception("the attempt failed")
             decision, trace = Decision(Outcome.INCONCLUSIVE, Reason.ERROR), Trace()
         if cancel.is_set():
+            if question.digits:
+                self.site.log.record(abandoned, Trace(), {}, trial)
             raise CancelledError
         return self.site.log.record(decision, trace, self.station.drops.so_far() - before, trial)
 

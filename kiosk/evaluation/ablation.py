@@ -15,7 +15,7 @@ from kiosk.evaluation.metrics import Truth, measure
 from kiosk.evaluation.trials import Answers, Trial, door_answers, equal_sum_answers
 from kiosk.evaluation.variants import NO_COPIES, SINGLE_FRAMES, UNWEIGHTED, variant
 from kiosk.evaluation.workers import run_jobs
-from kiosk.fusion.safety import Policy
+from kiosk.fusion.safety import VERIFIER, Policy
 
 System: TypeAlias = Callable[[Sequence[Trial], Policy], Answers]
 
@@ -29,12 +29,13 @@ def study_ablation(experiment: Experiment) -> list[dict[str, Any]]:
         "quality in the scores": _without_quality,
         "the cohort": _without_cohort,
         "the cascade": _without_cascade,
+        "Φ and Ψ": _with_fixed_weights,
         "lip sync": partial(_with_scores, LIP_SYNC, None),
     }
     whole: dict[str, System] = {DOOR: door_answers}
     if set(NETWORK_EXPERTS) <= experiment.answering:
         whole[EQUAL_SUM] = equal_sum_answers
-        changes = {"averaging dim frames": SINGLE_FRAMES, "weights in time": UNWEIGHTED, "blurred copies": NO_COPIES}
+        changes = {"averaging dim frames": SINGLE_FRAMES, "weighting frames": UNWEIGHTED, "blurred copies": NO_COPIES}
         systems = {part: partial(_with_scores, None, change) for part, change in changes.items()} | systems
     pooled = [trial for trials in experiment.trials.values() for trial in trials]
     jobs = [(name, system, str(c), trials) for name, system in whole.items() for c, trials in experiment.trials.items()]
@@ -61,6 +62,17 @@ def _with_scores(dropped: str | None, change: str | None, trials: Sequence[Trial
         found = trial.scores.gallery
         kept = {name: found.get(variant(name, change or ""), row) for name, row in found.items() if name != dropped}
         return replace(trial, scores=replace(trial.scores, gallery=kept))
+
+    return door_answers(list(map(changed, trials)), policy)
+
+
+def _with_fixed_weights(trials: Sequence[Trial], policy: Policy) -> Answers:
+    def changed(trial: Trial) -> Trial:
+        gallery, cohort = (
+            {**rows, VERIFIER: rows["fixed-weights"]} if VERIFIER in rows else rows
+            for rows in (trial.scores.gallery, trial.scores.cohort)
+        )
+        return replace(trial, scores=replace(trial.scores, gallery=gallery, cohort=cohort))
 
     return door_answers(list(map(changed, trials)), policy)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from kiosk.capture.recording import Recording
@@ -35,7 +36,6 @@ _READER = "another voice at the digits' bar, its words taken as right"
 _COLDS = {"hoarse": None, "2 semitones down": -2, "2 semitones up": 2}
 _HIGH_VOICE_HZ = 165
 _MOST_DUBS = 3
-_SWAP_AT = 0.6
 
 
 @dataclass(frozen=True)
@@ -165,11 +165,14 @@ def _forge_round(
         for other in chosen[:_MOST_DUBS]:
             yield _DUB, other.person, sights, forgery.dubbed(sounds[other], sound)
         for other in chosen[:1]:
-            shown = [sight for sight in still if sight.t_s < start_s + _SWAP_AT * (end_s - start_s)]
-            live = [sight for sight in films[other] if sight.t_s > forgery.speech_times_s(sounds[other])[0]]
-            swapped = [*shown, *live][: len(times_s)]
-            kind = "photo that gives way to a live face, member's recording"
-            yield kind, person, forgery.one_track(swapped, times_s[: len(swapped)]), sound
+            sharp = films[other]
+            soft = watch(replace(f, image=cv2.GaussianBlur(f.image, (0, 0), 5)) for f in Recording(other.path).frames())
+            for look, share, behind in (("live", 0.6, sharp), ("live, blurred", 0.3, soft)):
+                shown = [sight for sight in still if sight.t_s < start_s + share * (end_s - start_s)]
+                live = [sight for sight in behind if sight.t_s > forgery.speech_times_s(sounds[other])[0]]
+                swapped = [*shown, *live][: len(times_s)]
+                kind = f"photo that gives way to a {look} face, member's recording"
+                yield kind, person, forgery.one_track(swapped, times_s[: len(swapped)]), sound
 
     forged = []
     for clip in one.probes:

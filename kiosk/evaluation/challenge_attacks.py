@@ -22,12 +22,14 @@ from kiosk.features.summary import observe
 from kiosk.features.take import Take
 from kiosk.features.vision import Sight
 from kiosk.fusion.safety import Policy
+from kiosk.liveness.digits import BEST_STRINGS
 from kiosk.models.network_files import NetworkFiles
 
 LOGINS = 30  # for each person
 _LIVE = "chimeric: live member, phrase and digits"
 _REPLAY = "chimeric: whole login replayed, against every other prompt"
 _READER = "chimeric: member's phrase, then another voice reading the digits"
+_READER_ALONE = "chimeric: another voice reading the digits, at a door that asks for no phrase"
 _SOUND = "chimeric: member's phrase, then {}, against every prompt"
 _FILMS = 6
 _ANSWER_S = 3
@@ -54,7 +56,8 @@ def attack_challenge(
     tallies: dict[str, Tally] = {}
     for face, outcomes in zip(faces, run_jobs("Challenge", _attack_one, jobs), strict=False):
         for kind, hits, trials in outcomes:
-            tallies.setdefault(kind, Tally(kind, "refused" if kind == _LIVE else "opened")).add(face, hits, trials)
+            tally = Tally(kind, "refused" if kind == _LIVE else "opened", bundle=min(trials, BEST_STRINGS))
+            tallies.setdefault(kind, tally).add(face, hits, trials)
     return list(tallies.values())
 
 
@@ -86,8 +89,8 @@ def _attack_one(
     )
     gallery = {1: examiner.learn(takes.checked())}
 
-    def opens(take: Take, prompt: str) -> bool:
-        return examiner.examine(take, gallery, question=Question(prompt, phrase=True))[0].person is not None
+    def opens(take: Take, prompt: str, phrase: bool = True) -> bool:
+        return examiner.examine(take, gallery, question=Question(prompt, phrase))[0].person is not None
 
     def lucky_prompts(take: Take) -> Array:
         """Nothing but the check of the words depends on the prompt, so one that passes speaks for all that do."""
@@ -105,6 +108,8 @@ def _attack_one(
             words = other.words(prompt, rng)
             level = phrase.std() / np.concatenate(words).std()
             yield _READER, opens(filmed(spliced([phrase, *(level * w for w in words)], rng), tested), prompt), 1
+        alone = others[rng.integers(len(others))].words(prompt, rng)
+        yield _READER_ALONE, opens(filmed(spliced(alone, rng), tested), prompt, phrase=False), 1
         length = _ANSWER_S * SAMPLE_RATE
         sounds = {
             "babble": np.resize(np.roll(read_noise(babble), rng.integers(length)), length),

@@ -27,8 +27,8 @@ from kiosk.features.take import Take
 from kiosk.liveness.digit_training import train_digits
 
 Spoken: TypeAlias = tuple[str, Array]  # digits, and their sound
-# What enrols, the phrases, and the answers by manner of speaking.
-Material: TypeAlias = tuple[Sequence[Spoken], Sequence[Array], Iterator[tuple[str, Spoken]]]
+# What enrols, the phrases, and the answers, each with its manner of speaking and the RMS of its words.
+Material: TypeAlias = tuple[Sequence[Spoken], Sequence[Array], Iterator[tuple[str, Spoken, float]]]
 
 Heard: TypeAlias = tuple[int, bool, int]  # the prompt's rank among all strings, whether it passed, and how many did
 
@@ -56,12 +56,13 @@ def study_challenge(
 
 
 def _spliced(reader: Reader, count: int, rng: np.random.Generator) -> Material:
-    def answers() -> Iterator[tuple[str, Spoken]]:
+    def answers() -> Iterator[tuple[str, Spoken, float]]:
         for prompt in (random_prompt(rng) for _ in range(count)):
             words = reader.words(prompt, rng)
-            yield "", (prompt, spliced(words, rng))
-            yield "connected", (prompt, spliced(words, rng, connected=True))
-            yield "phrase", (prompt, spliced([reader.phrase(rng), *words], rng))
+            level = float(np.concatenate(words).std())
+            yield "", (prompt, spliced(words, rng)), level
+            yield "connected", (prompt, spliced(words, rng, connected=True)), level
+            yield "phrase", (prompt, spliced([reader.phrase(rng), *words], rng)), level
 
     return (
         reader.enrolment(rng),
@@ -86,7 +87,8 @@ def _recorded(clips: Sequence[Clip], _: np.random.Generator) -> Material:
             raise KioskError(f"{clip.path}: it holds no sound")
         return clip.digits, sound.samples
 
-    return list(map(read, enrolling)), [], (("", read(clip)) for clip in clips if clip not in enrolling)
+    tested = (read(clip) for clip in clips if clip not in enrolling)
+    return list(map(read, enrolling)), [], (("", spoken, float(spoken[1].std())) for spoken in tested)
 
 
 def _hear_all(
@@ -104,9 +106,12 @@ def _hear_all(
 
     models = train_digits([(digits, mel(s, True)) for digits, s in readings], [mel(s, False) for s in phrases])
     templates, found = {DIGIT_MODELS: flatten(models)}, dict[str, list[Heard]]()
-    for manner, (prompt, samples) in answers:
+    for manner, (prompt, samples), level in answers:
         for condition in conditions:
-            heard = spoil_sound(samples, SAMPLE_RATE, read_noise(noise), condition, noise_rng) if noise else samples
+            heard = samples
+            if noise:  # against the words: the pauses that splicing adds would make it quieter than it says
+                added = spoil_sound(samples, SAMPLE_RATE, read_noise(noise), condition, noise_rng) - samples
+                heard = samples + added * (level / (samples.std() + 1e-12))
             answer = hear_digits(Take.of([], Sound(0, heard), with_digits=True), templates)
             ranked = (_STRINGS, False, 0)
             if answer:

@@ -40,6 +40,7 @@ def study_chimeras(
 ) -> list[dict[str, Any]]:
     """Verification, in per cent, with `far` and `frr` at a false-match rate of 1 in 100,000 comparisons.
 
+    The row `kiosk` is the door's fused evidence, before its safety rules.
     Voices are dealt out to the faces in turn, so they repeat. Two people who share one are never compared, and the
     interval comes from resampling voices. Too few comparisons for that rate give the lowest that they can show.
     """
@@ -69,11 +70,21 @@ def _probes(
         people, blank = np.array(one.people), np.full(len(one.people), UNKNOWN)
         for clip in one.probes:
             scores = one.scores[condition].get(clip, Scores({}, {}))
-            testimony = Testimony.hear(witnesses, scores, len(people), calibration.members)
-            known = np.any([statement.z > UNKNOWN for statement in testimony.statements], axis=0)
+            evidence, others = (
+                _evidence(scores, len(people), witnesses, calibration),
+                np.flatnonzero(people != clip.person),
+            )
+            # An impostor is not enrolled, so their own template must not be in the cohort.
+            evidence[others] = _evidence(scores.among(others), len(others), witnesses, calibration)
             usual = usual_scores(scores, calibration)[side]
-            parts = {DOOR: np.where(known, testimony.strongest, UNKNOWN), EQUAL_SUM: blank if usual is None else usual}
+            parts = {DOOR: evidence, EQUAL_SUM: blank if usual is None else usual}
             yield _Probe(clip.person, people, parts)
+
+
+def _evidence(scores: Scores, size: int, witnesses: list[Witness], calibration: Calibration) -> Array:
+    testimony = Testimony.hear(witnesses, scores, size, calibration.members)
+    known = np.any([statement.z > UNKNOWN for statement in testimony.statements], axis=0)
+    return np.where(known, testimony.strongest, UNKNOWN)
 
 
 def _paired(
@@ -85,7 +96,11 @@ def _paired(
     clips = [[probe for probe in heard if probe.person == name] for name in shared]
     if len(shared) < 2 or not seen:
         raise KioskError("it takes two people with several clips each, among the faces and among the voices")
-    everyone = sorted({probe.person for probe in seen}, key=lambda name: (name not in seen[0].people, name))
+    enrolled = set(seen[0].people)
+    everyone = sorted(
+        {name for probe in seen for name in (probe.person, *probe.people.tolist())},
+        key=lambda name: (name not in enrolled, name),
+    )
     voice_of = {name: index % len(shared) for index, name in enumerate(everyone)}
     systems: dict[str, list[Array]] = {}
     own, speakers = [], []
@@ -107,6 +122,8 @@ def _paired(
 
 def _measured(scores: Array, own: Array, speakers: Array, seed: int) -> dict[str, Any]:
     members, impostors = np.sort(scores[own]), np.sort(scores[~own])
+    if not len(impostors):
+        raise KioskError("it takes two people among the faces")
     if not np.isfinite(members).any():
         raise KioskError("the first list must show faces, and the one after --voices must hold speech")
     rate = max(FALSE_MATCH_RATE, _FEWEST_FALSE_MATCHES / len(impostors))

@@ -1,5 +1,6 @@
 """How often something happened, with an interval."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from kiosk.evaluation.metrics import RESAMPLES, interval
 class Tally:
     kind: str
     counted: str
+    bundle: int = 1  # trials that stand or fall together, and so count as one for the interval
     _hits: Counter[str] = field(default_factory=Counter)
     _trials: Counter[str] = field(default_factory=Counter)
 
@@ -27,7 +29,7 @@ class Tally:
         hits, trials = (np.array([counts[person] for person in self._trials]) for counts in (self._hits, self._trials))
         draws = np.random.default_rng(0).integers(len(trials), size=(RESAMPLES, len(trials)))
         low, high = interval(hits[draws].sum(axis=1) / trials[draws].sum(axis=1))
-        exact = binomtest(int(hits.sum()), int(trials.sum())).proportion_ci()
+        exact = binomtest(math.ceil(hits.sum() / self.bundle), math.ceil(trials.sum() / self.bundle)).proportion_ci()
         rates = {"rate": hits.sum() / trials.sum(), "low": min(low, exact.low), "high": max(high, exact.high)}
         counts = {"count": int(hits.sum()), "trials": int(trials.sum())}
         return {

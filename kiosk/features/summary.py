@@ -93,7 +93,6 @@ def _quality(take: Take, speech: Speech, rows: slice, views: Sequence[FaceView])
     voiced = speech.active[rows]
     speech_s = take.times_s[rows][voiced]
     seen_s = np.array([view.t_s for view in views])
-    moved = articulation(views)[near(speech_s, seen_s, SEEN_WITHIN_S)]
     portraits = _portraits(views)
     speech_dbfs = 0.0
     if voiced.any():
@@ -108,7 +107,7 @@ def _quality(take: Take, speech: Speech, rows: slice, views: Sequence[FaceView])
         covering=_typical(portraits, "covering"),
         constancy=_constancy(portraits),
         face_share=float(near(seen_s, speech_s, SEEN_WITHIN_S).sum() / max(len(speech_s), 1)),
-        lip_motion=float(np.percentile(moved, 70)) if len(moved) and not speech.lipless else 0.0,
+        lip_motion=0.0 if speech.lipless else _lip_motion(views, near(speech_s, seen_s, SEEN_WITHIN_S)),
         speech_s=len(speech_s) / FEATURE_FPS,
         speech_dbfs=speech_dbfs,
         snr_db=speech_dbfs - speech.loudness.noise_dbfs if voiced.any() else 0.0,
@@ -116,14 +115,27 @@ def _quality(take: Take, speech: Speech, rows: slice, views: Sequence[FaceView])
     )
 
 
+def _lip_motion(views: Sequence[FaceView], spoken: Array) -> float:
+    """The 70th percentile, with each moment counting as much as it does for who it is.
+
+    Otherwise a sharp photo could give the identity, and a blurred face behind it the moving lips.
+    """
+    taken = np.array([(view.t_s, view.portrait.reliability) for view in views if view.portrait] or [(0, 1)])
+    weights = np.interp([view.t_s for view in views], taken[:, 0], taken[:, 1])[spoken]
+    moved = articulation(views)[spoken]
+    order = np.argsort(moved)
+    return float(moved[order][np.searchsorted(np.cumsum(weights[order]), 0.7 * weights.sum())]) if len(moved) else 0.0
+
+
 def _constancy(portraits: Sequence[Portrait]) -> float:
-    """Neighbours are averaged, so one bad frame does not count, and moments that are far less clear are left out."""
+    """Neighbours are averaged, so one bad frame does not count. The least clear tenth, by weight, is left out."""
     known = [(p.embedding, p.reliability) for p in portraits if p.embedding is not None]
     if len(known) < 3:
         return 1.0
     embeddings, weights = (np.array(column) for column in zip(*known, strict=True))
     weighted, pairs = embeddings * weights[:, None], weights[1:] + weights[:-1]
-    moments = unit(weighted[1:] + weighted[:-1])[pairs >= 0.1 * pairs.max()]
+    order = np.argsort(pairs)
+    moments = unit(weighted[1:] + weighted[:-1])[order[np.cumsum(pairs[order]) > 0.1 * pairs.sum()]]
     return float((moments @ moments.T).min())
 
 

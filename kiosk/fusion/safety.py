@@ -18,7 +18,7 @@ from kiosk.fusion.opinion import Opinion, sigmoid
 from kiosk.fusion.rules import Lineup, line_up, verdict
 
 VERIFIER = "time-varying"
-_STRICT_VOICE_SPREADS = 0.6
+_STRICT_VOICE_SPREADS = 0.8
 _SPREADS_A_DECADE = 0.25  # what each bar rises by for a level that is ten times stricter
 # A cold takes a voice as far from its template as many a stranger's, but leaves it in time with the lips.
 _CONTRADICTS_BELOW, _LIPS_OUTWEIGH = -18.0, 3

@@ -1,7 +1,7 @@
 """The screen at the door."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
+from kiosk.domain.person import Person
 from kiosk.domain.settings import Challenge
 from kiosk.domain.wording import ADVICE, EXPLANATIONS
 from kiosk.store.log import Attempt
@@ -30,17 +31,28 @@ _PIN_PAD_MS = 30_000
 _log = logging.getLogger(__name__)
 
 
-def public_words(decision: Decision, names: Mapping[int, str]) -> tuple[Outcome, str, str]:
-    """The look, headline and hint. Every refusal on identity reads the same, so there is nothing to climb."""
+def public_words(
+    decision: Decision, names: Mapping[int, str], unfinished: Collection[int] = ()
+) -> tuple[Outcome, str, str]:
+    """The look, headline and hint. Every refusal on identity reads the same, so there is nothing to climb.
+
+    `unfinished` are the members who have yet to enrol digits.
+    """
     if decision.person is not None:
-        return Outcome.GRANTED, f"Welcome, {who(decision.person, names)}", "Please come in."
+        hint = (
+            "Please come in, and see the operator to finish enrolling."
+            if decision.person in unfinished
+            else "Please come in."
+        )
+        return Outcome.GRANTED, f"Welcome, {who(decision.person, names)}", hint
     if decision.reason in (Reason.WRONG_PIN, Reason.PIN_PAUSED):
         return Outcome.DENIED, "Not accepted", "Check the number and the PIN. After several tries, wait a while."
     if decision.reason is Reason.STILL_LIPS:  # why would tell whoever holds a photo what to work on
         return Outcome.INCONCLUSIVE, ADVICE[decision.reason], "Try again, or use your PIN."
     if decision.reason in ADVICE:
         return Outcome.INCONCLUSIVE, ADVICE[decision.reason], f"{EXPLANATIONS[decision.reason]}."
-    return Outcome.DENIED, "Not recognised", "Try again, or use your PIN."
+    more = " If you have not enrolled digits yet, see the operator to finish enrolling." if unfinished else ""
+    return Outcome.DENIED, "Not recognised", f"Try again, or use your PIN.{more}"
 
 
 class DoorPage(QWidget):
@@ -111,7 +123,9 @@ class DoorPage(QWidget):
         hint = "One digit at a time. Keep your face in the picture." if asks else "Keep looking at the camera."
         self._say(self._instruction, hint, self.digits if asks else self._blank, theme.VOICE, busy=True)
         roster = self._backend.site.roster
-        self._backend.run(lambda terminal, cancel: (terminal.attempt(cancel), roster.names()), self._answer, self._fail)
+        self._backend.run(
+            lambda terminal, cancel: (terminal.attempt(cancel), roster.everyone()), self._answer, self._fail
+        )
 
     def _ask_pin(self) -> None:
         self._backend.cancel()
@@ -122,12 +136,15 @@ class DoorPage(QWidget):
     def _check_pin(self, number: int, pin: str) -> None:
         site = self._backend.site
         self._say("Checking…", "", self._blank, busy=True)
-        self._backend.clerk.run(lambda: (site.attempt_pin(number, pin), site.roster.names()), self._answer, self._fail)
+        self._backend.clerk.run(
+            lambda: (site.attempt_pin(number, pin), site.roster.everyone()), self._answer, self._fail
+        )
 
-    def _answer(self, answer: tuple[Attempt, Mapping[int, str]]) -> None:
-        attempt, names = answer
+    def _answer(self, answer: tuple[Attempt, Sequence[Person]]) -> None:
+        attempt, people = answer
+        names, asks = {person.number: person.name for person in people}, self._backend.site.settings.asks_digits
         decision = attempt.decision
-        look, headline, hint = public_words(decision, names)
+        look, headline, hint = public_words(decision, names, {p.number for p in people if p.lacks("", asks)})
         explained = bool(decision.lineup) and (look is Outcome.GRANTED or self._backend.show_everything)
         if explained:
             self.cascade.show_decision(decision, names)

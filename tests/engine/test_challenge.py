@@ -41,7 +41,8 @@ def test_the_phrase_and_the_right_digits_open_and_the_same_login_fails_another_c
 def test_the_digits_alone_open_unless_the_door_asked_for_the_phrase_too(recogniser, vision):
     images, sound = answer("ada", DIGITS, phrase=False)
     sights = take_of(vision, images, None).sights
-    assert [decide(recogniser, sights, sound, phrase=phrase).person for phrase in (None, False, True)] == [1, 1, None]
+    reasons = [decide(recogniser, sights, sound, phrase=phrase).reason for phrase in (None, False, True)]
+    assert reasons == [Reason.MATCH, Reason.MATCH, Reason.TOO_SHORT]
 
 
 def test_the_phrase_alone_passes_no_challenge(recogniser, login):

@@ -109,12 +109,16 @@ def test_an_error_in_an_expert_shuts_the_door_and_is_logged(site, open_terminal,
     ]
 
 
-def test_a_cancelled_attempt_decides_nothing(site, open_terminal):
+def test_a_cancelled_attempt_decides_nothing_and_no_new_digits_follow_at_once(site, open_terminal):
     terminal, cancel = open_terminal(actor("ada").devices), threading.Event()
     threading.Timer(1, cancel.set).start()
     with pytest.raises(CancelledError):
         terminal.attempt(cancel)
-    assert site.log.latest(5) == []
+    again = threading.Event()
+    threading.Timer(0.2, again.set).start()
+    with pytest.raises(CancelledError):
+        terminal.attempt(again)
+    assert [attempt.decision.reason for attempt in site.log.latest(5)] == [Reason.ABANDONED]
 
 
 def test_every_frame_and_sound_that_finds_its_queue_full_is_counted():

@@ -240,3 +240,15 @@ def test_in_the_dark_averaged_frames_know_a_face_better_than_single_ones(data, r
         for utterance in (seen, replace(seen, face_embeddings=seen.plain_embeddings))
     )
     assert averaged > single + 0.05
+
+
+@pytest.mark.parametrize("blur", [2, 4, 6])
+@pytest.mark.parametrize("frames", [6, 10, 20])
+def test_a_sharp_photo_cannot_borrow_the_lips_of_a_blurred_face(data, real, blur, frames):
+    recogniser, vision = real
+    clip = Recording(javanese(data, 1, 2, 2))
+    soft = [cv2.GaussianBlur(image, (0, 0), blur) for image in pictures(javanese(data, 5, 2, 2))]
+    live, photo = (take_of(vision, images, None).sights for images in (soft, [pictures(clip.path)[20]] * frames))
+    sights = [*live[:15], *photo, *live[15 + frames :]]
+    take = Take.of(one_track(sights, [index / 15 for index in range(len(sights))]), clip.whole_sound())
+    assert recogniser.identify(take)[0].person is None

@@ -217,7 +217,7 @@ def test_the_dashboard_pages_back_through_old_attempts(qtbot, site, open_window,
 def test_every_refusal_on_identity_reads_the_same_at_the_door():
     reasons = [
         *(Reason.NO_MATCH, Reason.UNVERIFIED, Reason.FACE_DISAGREES, Reason.VOICE_DISAGREES, Reason.NETWORKS_MISSING),
-        *(Reason.CONTRADICTION, Reason.FACE_CHANGED, Reason.OTHER_READER, Reason.WRONG_DIGITS),
+        *(Reason.CONTRADICTION, Reason.FACE_CHANGED, Reason.OTHER_READER, Reason.WRONG_DIGITS, Reason.NO_DIGITS),
     ]
     refusals = [
         Decision(outcome, reason, 1, 7.9) for reason in reasons for outcome in (Outcome.DENIED, Outcome.INCONCLUSIVE)
@@ -225,6 +225,8 @@ def test_every_refusal_on_identity_reads_the_same_at_the_door():
     assert {public_words(refusal, {1: "Ada"}) for refusal in refusals} == {
         (Outcome.DENIED, "Not recognised", "Try again, or use your PIN.")
     }
+    [(_, _, hint)] = {public_words(refusal, {1: "Ada"}, unfinished={1}) for refusal in refusals}
+    assert "finish enrolling" in hint
 
 
 def test_the_demo_plays_by_itself_in_its_own_home(qtbot, windows, home, tmp_path, capsys, monkeypatch):
