@@ -73,7 +73,7 @@ class Examiner:
         self, take: Take, gallery: Gallery, claim: int | None, question: Question, reader: int
     ) -> tuple[Decision, list[Quality]]:
         """Cut the take where `reader`'s models hear the digits begin, and judge each part. Both must name them."""
-        speech, answer = take.heard(), hear_digits(take, gallery[reader])
+        speech, answer = take.heard(), hear_digits(take, gallery[reader], question.digits)
         if answer is None:
             unphrased = {number: _without_phrase(templates) for number, templates in gallery.items()}
             decision = self._identity(observe(take, self.networks), unphrased, self.policy, claim)
@@ -116,10 +116,14 @@ class Examiner:
         return list(gallery)[face.strongest.argmax()]
 
 
-def hear_digits(take: Take, templates: Templates) -> Answer | None:
+def hear_digits(take: Take, templates: Templates, prompt: str | None = None) -> Answer | None:
     """By this person's models, over all the frames of the take; None without models, or with too little sound."""
     rows = take.rows(take.heard(), DIGITS_MARGIN_S)
-    answer = rebuild(DigitModels, templates[DIGIT_MODELS]).hear(take.mel[rows]) if DIGIT_MODELS in templates else None
+    answer = (
+        rebuild(DigitModels, templates[DIGIT_MODELS]).hear(take.mel[rows], prompt)
+        if DIGIT_MODELS in templates
+        else None
+    )
     return answer and replace(answer, spoken=np.pad(answer.spoken, (rows.start, len(take.mel) - rows.stop)))
 
 

@@ -93,16 +93,16 @@ def _attack_one(
         return examiner.examine(take, gallery, question=Question(prompt, phrase))[0].person is not None
 
     def lucky_prompts(take: Take) -> Array:
-        """Nothing but the check of the words depends on the prompt, so one that passes speaks for all that do."""
+        """The likeliest prompt is tried, and speaks for all that pass the check of the words."""
         answer = hear_digits(take, gallery[1])
-        passing = np.flatnonzero(answer.passing()) if answer else np.zeros(0, int)
-        return passing if len(passing) and opens(take, f"{passing[0]:0{LENGTH}}") else passing[:0]
+        lucky = answer is not None and opens(take, f"{answer.totals.argmax():0{LENGTH}}")
+        return np.flatnonzero(answer.passing()) if answer and lucky else np.zeros(0, int)
 
     def outcomes() -> Iterator[tuple[str, int, int]]:
         prompt, phrase = random_prompt(rng), member.phrase(rng)
         login = filmed(spliced([phrase, *member.words(prompt, rng)], rng), tested)
         lucky = lucky_prompts(login)
-        yield _LIVE, int(prompt) not in lucky, 1
+        yield _LIVE, not opens(login, prompt), 1
         yield _REPLAY, int((lucky != int(prompt)).sum()), 10**LENGTH - 1
         for other in others:
             words = other.words(prompt, rng)

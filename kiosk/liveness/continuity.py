@@ -3,7 +3,7 @@
 from kiosk.domain.quality import Quality
 
 # Two people's faces measure about 0.2. One person's measured at least 0.59 when sharp, and 0.35 when blurred.
-_SAME_ABOVE, _SAME_IF_BLURRED_ABOVE = 0.5, 0.25
+_SAME_ABOVE, _SAME_IF_BLURRED_ABOVE = 0.5, 0.33
 
 
 def face_changed(quality: Quality) -> bool:

@@ -15,10 +15,10 @@ from kiosk.models.gmm import Gmm, fit_gmm
 
 _PAUSE = 10 * STATES  # the label after the digits' states
 _ALIGNMENTS = 4
-_SHRINKAGE_FRAMES = 20
-_SNRS_DB = ((60, 20), (15, 10), (5, 0))  # each state has a Gaussian for each group
+_SHRINKAGE_FRAMES = 60
+_SNRS_DB = ((60, 15), (10, 5), (0, -4))  # over the take, pauses too; each state has a Gaussian for each group
 _FITTED_FRAMES = 4000
-_VOICES = 8
+_VOICES = 6
 _MISREAD_PAST_RANK = 2000  # of 100,000
 
 
@@ -118,7 +118,7 @@ def _gaussians(frames: Array, labels: Array) -> tuple[Array, Array]:
 
 
 def _noises(speech: Array, rng: np.random.Generator) -> list[Callable[[int], Array]]:
-    """Band energies of pink noise, and of a crowd made of the person's own (T, 26) speech."""
+    """Band energies of pink noise, and of three crowds made of the person's own (T, 26) speech."""
     spectrum = np.fft.rfft(rng.normal(size=10 * SAMPLE_RATE))
     pink = np.exp(cepstra.log_mel(np.fft.irfft(spectrum / np.sqrt(np.arange(len(spectrum)) + 500))))
 
@@ -129,7 +129,7 @@ def _noises(speech: Array, rng: np.random.Generator) -> list[Callable[[int], Arr
         voices = np.sum([stretch(speech, length) ** 0.7 for _ in range(_VOICES)], axis=0)
         return np.asarray(voices * rng.gamma(4, size=voices.shape))
 
-    return [lambda length: stretch(pink, length), crowd]
+    return [lambda length: stretch(pink, length), crowd, crowd, crowd]
 
 
 def _with_noise(mel: Array, noise: Array, snr_db: float) -> Array:

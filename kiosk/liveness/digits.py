@@ -18,7 +18,7 @@ from kiosk.models.gmm import Gmm, log_sum_exp
 BEST_STRINGS = 80  # of 100,000: so no sound at all passes more than 0.08 % of prompts
 _FURTHEST_FROM_BEST = 400  # in clear speech, one wrong digit costs more
 _LEAST_CLARITY = 1.5
-_FLOOR = 0.01
+_FLOOR = 0.06
 _BESIDE_FRAMES = 41
 _ONSET_FRAMES = 10
 
@@ -44,8 +44,8 @@ class Answer:
     """What was heard. It is found without the prompt, so the prompt cannot draw it its way."""
 
     totals: Array  # (100,000,) the log-likelihood of every string
-    spoken: Array  # (T,) the frames of the likeliest string's digits
-    clarity: float  # by how much, for each of those frames, they explain it better than a pause or the phrase
+    spoken: Array  # (T,) the frames of the digits
+    clarity: float  # for each frame, how much better the likeliest digits explain it than a pause or the phrase
 
     def passing(self) -> Array:
         """(100,000,) for each string, whether it is among the best. A tie counts against it.
@@ -74,10 +74,11 @@ class DigitModels:
     pause: Gmm
     phrase: Gmm  # whatever is said before the digits
 
-    def hear(self, mel: Array) -> Answer | None:
+    def hear(self, mel: Array, prompt: str | None = None) -> Answer | None:
         """The last five digits in the sound; None if it is too short to hold them.
 
         Noise can hide a soft digit, and pass for one elsewhere. So six are sought as well, and each left out in turn.
+        `prompt` only says which five to mark as spoken, so that the voice is judged on the very frames that passed.
         """
         if len(mel) < (LENGTH + 1) * STATES:
             return None
@@ -98,7 +99,8 @@ class DigitModels:
         best = int(np.argmax([table.max() for table in tables]))
         said = _frames_of(choices[best], len(mel))
         gain = tables[best].max() - np.where(said, lead, rest(choices[best])).sum(dtype=float)
-        return Answer(reduce(np.maximum, tables), said, float(gain / said.sum()))
+        marked = best if prompt is None else int(np.argmax([table[int(prompt)] for table in tables]))
+        return Answer(reduce(np.maximum, tables), _frames_of(choices[marked], len(mel)), float(gain / said.sum()))
 
     def _likelihoods(self, frames: Array) -> tuple[Array, Array, Array]:
         """Of each state of each digit, (T, 10, STATES); of a pause; and of whatever may come first."""
