@@ -21,15 +21,16 @@ class Recipe:
     experts: tuple[str, ...]
     false_match_rate: float  # the share of impostors that the witness may support on its own
     cohort_share: float = 0
+    lowest_bar: float = 1
 
 
 # The built-in voice models cannot be held to less without turning away many members, which is why they are too
-# weak for a lock.
+# weak for a lock. A voice's bar gives way in a noisy room. A face's does not, or a stranger could pass it out of focus.
 FACE_RECIPES = (Recipe(("face-net",), 0.002), Recipe(("face-texture", "face-pattern"), 0.003, 0.6))
 VOICE_RECIPES = (
-    Recipe(("voice-net",), 0.003, 0.6),
-    Recipe(("A", "voice-gmm", "gmm-a"), 0.3, 0.6),
-    Recipe(("voice-gmm", "gmm-a"), 0.3, 0.6),
+    Recipe(("voice-net",), 0.003, 0.6, 0.6),
+    Recipe(("A", "voice-gmm", "gmm-a"), 0.3, 0.6, 0.6),
+    Recipe(("voice-gmm", "gmm-a"), 0.3, 0.6, 0.6),
 )
 _VERIFIER_FALSE_MATCH_RATE = 0.2
 _QUANTILES = 5000
@@ -158,5 +159,6 @@ def _witness(recipe: Recipe, found: Sequence[tuple[Sample, Sample]]) -> Witness:
         impostors=tail.model_copy(update={"slopes": slopes}),
         bar=float(np.quantile(_pooled(impostors), 1 - recipe.false_match_rate)),
         tail_offset=tail.mean - _pooled(impostors).mean(),
+        lowest_bar=recipe.lowest_bar,
         cohort_share=recipe.cohort_share,
     )

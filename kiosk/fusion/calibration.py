@@ -58,6 +58,7 @@ class Witness(_Fitted):
     offset: float
     impostors: Normal  # matched to their upper tail
     bar: float  # under it, in a faultless signal, the modality does not support the person
+    lowest_bar: Share = 1  # in a poor signal, as a share of its height in a faultless one
     tail_offset: float = 0  # how far the mean of `impostors` lies above their true mean
     cohort_share: Share = 0  # how far the other members' scores are trusted to show the impostors' level
     correction: Correction = Field(default=Correction(), exclude=True)

@@ -13,7 +13,6 @@ from kiosk.fusion.calibration import Normal, Witness
 
 _RIVAL_MARGIN = 2.0  # a likelihood ratio of about 7
 _LEAST_SEPARATION = 0.5
-_LOWEST_BAR = 0.6  # as a share of its height in a faultless signal
 _COHORT_RELEVANCE = 2  # the calibration's impostors count as this many colleagues
 
 
@@ -36,7 +35,7 @@ class Statement:
         separation = np.maximum((expected - level) / impostors.spread, _LEAST_SEPARATION)
         # The bar keeps its place between impostors and members as a poor signal brings them together, to a limit.
         faultless = witness.offset + sum(w * members[name].mean for name, w in witness.weights.items()) - impostors.mean
-        kept = np.clip(separation * impostors.spread / max(faultless, 1e-9), _LOWEST_BAR, 1)
+        kept = np.clip(separation * impostors.spread / max(faultless, 1e-9), witness.lowest_bar, 1)
         return cls(witness, z, separation, np.minimum(kept * witness.bar_z, witness.bar_z))
 
     def ratios(self, z: Array | float) -> Array:
