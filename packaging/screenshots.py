@@ -7,8 +7,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
-
 from kiosk.cli.window import demo_window
 from kiosk.domain.settings import load_settings
 from kiosk.ui.theme import application
@@ -28,8 +26,8 @@ def main(folder: Path, home: Path) -> None:
         live = window.enrolment.live
         if len(window.enrolment.takes) == 2 and len(live.phi.shares) > 50 and live.level.value > 0.5:
             shoot("enrolment")
-        if window.door.cascade.isVisible():
-            QTimer.singleShot(40, lambda: shoot("door"))
+        if window.door.digits.digits and len(window.door.live.phi.shares) > 80 and window.door.live.level.value > 0.5:
+            shoot("door")
 
     def finish() -> None:
         shoot("dashboard")

@@ -15,6 +15,7 @@ from kiosk.domain.assets import ASSETS
 from kiosk.domain.settings import Settings
 from kiosk.engine.enrolment import Takes
 from kiosk.engine.fitted import load_fitted
+from kiosk.engine.office.people import Details
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.recordings import read_take
 from kiosk.engine.recordings import take_of as film_take
@@ -25,6 +26,7 @@ from kiosk.models.network_files import SOURCES, find_networks
 from kiosk.ui.theme import application
 from tests.media import PROMPTS, persona, readings
 
+pytest_plugins = ["tests.servers"]
 SHARED = Path(__file__).parents[2] / "shared"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -91,7 +93,9 @@ def ada_readings(vision):
 @pytest.fixture(scope="session")
 def _ada_home(tmp_path_factory, ada_takes, ada_readings):
     folder = tmp_path_factory.mktemp("ada") / "home"
-    return folder, Recogniser(Site(Settings(home=folder))).enrol("Ada", Takes(ada_takes, True, ada_readings))[1]
+    return folder, Recogniser(Site(Settings(home=folder))).enrol(
+        Details("Ada"), actor="test", takes=Takes(ada_takes, True, ada_readings)
+    )[1]
 
 
 @pytest.fixture
@@ -103,7 +107,9 @@ def ada_pin(_ada_home):
 def site(_ada_home, home):
     """A site where the demo's Ada is member 1, enrolled with digits and without the networks."""
     shutil.copytree(_ada_home[0], home)
-    return Site(Settings(home=home))
+    site = Site(Settings(home=home))
+    yield site
+    site.close()
 
 
 class Pulse:

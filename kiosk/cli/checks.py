@@ -1,16 +1,15 @@
 """What `kiosk evaluate` does with --ablation, --attacks, --challenge and --voices."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import typer
-
+from kiosk.cli.common import show
 from kiosk.cli.output import complain, naming
 from kiosk.cli.studies import Study
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.errors import KioskError
+from kiosk.domain.sheets import write_csv
 from kiosk.evaluation.ablation import study_ablation
 from kiosk.evaluation.attacks import count, forge
 from kiosk.evaluation.challenge_attacks import attack_challenge
@@ -20,7 +19,6 @@ from kiosk.evaluation.conditions import CLEAN
 from kiosk.evaluation.digit_strings import readers_of
 from kiosk.evaluation.manifest import read_manifest
 from kiosk.evaluation.protocol import galleries, rounds
-from kiosk.evaluation.tables import write_csv
 from kiosk.experts.panel import Panel
 from kiosk.fusion.safety import VERIFIER
 
@@ -79,15 +77,7 @@ def chimeras(study: Study, manifest: Path, voices: Path) -> Rows:
     return [row for row in rows if row["condition"] in map(str, study.conditions)]
 
 
-def show(rows: Rows, as_json: bool, file: Path | None) -> None:
-    header = list(rows[0])
+def report(rows: Rows, as_json: bool, file: Path | None) -> None:
     if file:
-        write_csv(file, header, [list(row.values()) for row in rows])
-    if as_json:
-        typer.echo(json.dumps(rows, indent=1))
-        return
-    cells = [header, *([str(value) for value in row.values()] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    sides = ["<" if isinstance(value, str) else ">" for value in rows[0].values()]
-    for line in cells:
-        typer.echo("  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)))
+        write_csv(file, list(rows[0]), [list(row.values()) for row in rows])
+    show(rows, as_json)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import typer
 
+from kiosk.cli.common import ACTOR, opened
 from kiosk.cli.output import complain, naming
 from kiosk.cli.studies import Study
 from kiosk.domain.assets import BABBLE
@@ -64,6 +65,8 @@ def calibrate_site(manifest: Path, loosen: bool, dry_run: bool) -> None:
     if dry_run:
         typer.echo("Nothing was changed.")
     else:
+        with opened() as site:
+            site.note(ACTOR, "calibrate", "allowed to loosen" * loosen)
         save_corrections(home, corrections)
         typer.echo("Saved. Restart the app to use them.")
 

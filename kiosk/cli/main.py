@@ -6,18 +6,29 @@ from typing import Annotated
 
 import typer
 
-from kiosk.cli import people, recognition, research, site
+from kiosk.cli import doors, log, people, recognition, research, rules, setup, site
 from kiosk.cli.output import BAD_INPUT, complain
 from kiosk.domain.errors import KioskError, file_problem
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(recognition.enroll)
 app.command()(recognition.identify)
-app.command()(site.models)
-app.command()(site.level)
+app.command()(setup.models)
+app.command()(setup.level)
 app.command()(research.evaluate)
 app.command()(research.calibrate)
+app.command()(site.backup)
+app.command()(site.restore)
 app.add_typer(people.app, name="people")
+app.add_typer(people.operators, name="operators")
+app.add_typer(rules.groups, name="groups")
+app.add_typer(rules.schedules, name="schedules")
+app.add_typer(rules.holidays, name="holidays")
+app.add_typer(doors.doors, name="doors")
+app.add_typer(doors.outputs, name="outputs")
+app.add_typer(log.app, name="log")
+app.add_typer(site.app, name="site")
+app.add_typer(site.key, name="key")
 app.add_typer(research.fit, name="fit")
 
 
@@ -40,7 +51,8 @@ def main() -> None:
     try:
         app(prog_name="kiosk")
     except KioskError as error:
-        complain(error)
+        for line in (*error.lines, error):
+            complain(line)
         sys.exit(BAD_INPUT)
     except OSError as error:
         complain(file_problem(error))

@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from kiosk.cli.common import ACTOR, opened
 from kiosk.cli.output import BAD_INPUT, NOT_GRANTED, complain, naming, printable
+from kiosk.cli.people import Expires, Groups, Starts, Visitor, switch
 from kiosk.domain.challenge import Question, parse_digits
-from kiosk.domain.errors import KioskError, RecordingError
+from kiosk.domain.errors import DoubtfulFaceError, KioskError, RecordingError
 from kiosk.domain.person import CONSENT_TEXT, clean_name
 
 
@@ -21,8 +23,18 @@ def enroll(
         typer.Option(metavar="CLIP=37194", help="A recording of five digits. Give six, with each digit three times."),
     ] = None,
     again: Annotated[
-        bool, typer.Option("--again", help="Replace this member's enrolment; their number and PIN stay.")
+        bool, typer.Option("--again", help="Enrol a member, in place of what they had; their number and PIN stay.")
     ] = False,
+    override: Annotated[
+        bool, typer.Option("--override", help="Even if the face seems another member's: for twins.")
+    ] = False,
+    namesake: Annotated[
+        bool, typer.Option("--namesake", help="Not the member of this name who has only a PIN.")
+    ] = False,
+    groups: Groups = None,
+    starts: Starts = None,
+    expires: Expires = None,
+    visitor: Visitor = None,
 ) -> None:
     """Enrol a person from recordings, and print their member number and PIN."""
     if not consent:
@@ -31,34 +43,41 @@ def enroll(
     readings = [_reading(text) for text in digits or ()]
 
     from kiosk.capture.recording import Recording
-    from kiosk.domain.settings import load_settings
     from kiosk.engine.enrolment import Labelled, Takes, check_count, check_digits
+    from kiosk.engine.office.people import Details
     from kiosk.engine.recogniser import Recogniser
     from kiosk.engine.recordings import read_take
-    from kiosk.engine.site import Site
     from kiosk.features.vision import Vision
 
     check_count(len(clips))
     check_digits([said for said, _ in readings])
     for clip in (*clips, *(clip for _, clip in readings)):
         Recording(clip).check()
-    site = Site(load_settings())
-    member = site.roster.find(name) if again else None
-    if member and member.same_phrase and not phrase:
-        typer.echo("Without --phrase, the phrase experts will no longer judge this person.", err=True)
-    recogniser = Recogniser(site)
-    vision = Vision(recogniser.networks)
+    with opened() as site:
+        member = site.roster.find(name) if again else None
+        waiting = [p.number for p in site.roster.everyone() if not p.takes and p.name.casefold() == name.casefold()]
+        if waiting and not (again or namesake):
+            raise KioskError(
+                f"{name} is member {waiting[0]}, with no biometrics; add --again to enrol them, or --namesake"
+            )
+        if member and member.same_phrase and not phrase:
+            typer.echo("Without --phrase, the phrase experts will no longer judge this person.", err=True)
+        details = Details(name, groups, starts, expires, None, switch(visitor))
+        if member and details != Details(name):
+            raise KioskError("--again keeps a member's groups and dates; change them with kiosk people edit")
+        recogniser = Recogniser(site)
+        vision = Vision(recogniser.networks)
 
-    def taken(clip: Path, with_digits: bool = False) -> Labelled:
-        return str(clip), recogniser.observe(read_take(clip, vision, with_digits))
+        def taken(clip: Path, with_digits: bool = False) -> Labelled:
+            return str(clip), recogniser.observe(read_take(clip, vision, with_digits))
 
-    takes = Takes(list(map(taken, clips)), phrase, [(said, taken(clip, True)) for said, clip in readings])
-    if member:
-        person = recogniser.enrol_again(member, takes)
-        typer.echo(f"Enrolled {person.name} again as member {person.number}; the PIN is unchanged.")
-    else:
-        person, pin = recogniser.enrol(name, takes)
-        typer.echo(f"Enrolled {person.name} as member {person.number}, with PIN {pin}.")
+        takes = Takes(list(map(taken, clips)), phrase, [(said, taken(clip, True)) for said, clip in readings])
+        try:
+            person, pin = recogniser.enrol(member or details, takes, ACTOR, override)
+        except DoubtfulFaceError as error:
+            raise KioskError(f"{error}; if that is as it should be, as for a twin, add --override") from error
+    ending = f", with PIN {pin}" if pin else "; the PIN is unchanged"
+    typer.echo(f"Enrolled {person.name}{' again' * bool(member and member.takes)} as member {person.number}{ending}.")
     if not readings and site.settings.asks_digits:
         typer.echo("The door asks for digits: until this person enrols them too, they need their PIN there.", err=True)
 
@@ -79,20 +98,18 @@ def identify(
         str | None, typer.Option(metavar="DIGITS", help="The five digits that each recording must end with.")
     ] = None,
 ) -> None:
-    """Decide on recordings as the door would. Nothing is opened or logged."""
+    """Say who is in each recording, as the door would. No access rule is applied, and nothing is opened or logged."""
     with naming("--challenge"):
         digits = None if challenge is None else parse_digits(challenge)
 
-    from kiosk.domain.settings import load_settings
     from kiosk.domain.wording import EXPLANATIONS
     from kiosk.engine.recogniser import Recogniser
     from kiosk.engine.recordings import read_take
     from kiosk.engine.report import json_line
-    from kiosk.engine.site import Site
     from kiosk.features.vision import Vision
 
-    site = Site(load_settings())
-    claimed = None if claim is None else site.roster.find(claim).number
+    with opened() as site:  # from here on, this machine's own copy is enough
+        claimed = None if claim is None else site.roster.find(claim).number
     recogniser = Recogniser(site)
     vision = Vision(recogniser.networks)
     status = 0

@@ -72,7 +72,7 @@ def evaluate(
         rows = checks.attacks(study, manifest, phrase, voices)
     else:
         rows = checks.chimeras(study, manifest, voices) if voices else checks.challenge(study, manifest)
-    checks.show(rows, as_json, report and report / f"{given[0].removeprefix('--')}-results.csv")
+    checks.report(rows, as_json, report and report / f"{given[0].removeprefix('--')}-results.csv")
 
 
 def calibrate(

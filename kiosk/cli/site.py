@@ -1,102 +1,135 @@
-"""`kiosk models` and `kiosk level`: setting a site up."""
+"""`kiosk site`, `key`, `backup` and `restore`."""
 
-import json
-import sys
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from kiosk.cli.common import ACTOR, Json, group, opened, secret, show
 from kiosk.cli.output import printable
 from kiosk.domain.errors import KioskError
 
-if TYPE_CHECKING:
-    from kiosk.domain.settings import Settings
+app = group("The site as a whole: its health, its policy, and sharing it between doors.")
+key = group("The key under which everything is encrypted.")
+
+Address = Annotated[
+    str, typer.Argument(help="Like postgresql://user@host/database; the password may be in PGPASSWORD.")
+]
+_BACKUP, _SITE = "KIOSK_BACKUP_PASSPHRASE", "KIOSK_SITE_PASSPHRASE"
+_IN_TROUBLE = 1
 
 
-def models(
-    download: Annotated[bool, typer.Option("--download", help="Fetch them from their publishers.")] = False,
-    folder: Annotated[Path | None, typer.Option(help="Copy them from this folder.")] = None,
-    without: Annotated[bool, typer.Option("--without", help="Go on without them; the app stops offering.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="The state as JSON.")] = False,
+@app.command()
+def status() -> None:
+    """Say what needs attention. Exits with 1 if anything does."""
+    from kiosk.engine.health import troubles
+
+    with opened() as site:
+        found = troubles(site, datetime.now(UTC))
+    typer.echo("\n".join(f"{printable(trouble.words)}." for trouble in found) or "All is well.")
+    raise typer.Exit(_IN_TROUBLE if found else 0)
+
+
+@app.command()
+def policy(
+    changes: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...")] = None, as_json: Json = False
 ) -> None:
-    """Install the face and voice networks, or see whether they are there."""
-    from kiosk.domain.settings import load_settings, save_setting
-    from kiosk.engine.site import Site
-    from kiosk.models import network_files as files
+    """Show or change the retention limits and the other policy that all doors share."""
+    from kiosk.engine.office import listings, rules
 
-    if download + bool(folder) + without > 1:
-        raise KioskError("give only one of --download, --folder and --without")
-    settings = load_settings()
-    target = settings.networks_folder
-    if not (download or folder or without or as_json) and sys.stdin.isatty() and files.missing(target):
-        download, folder, without = _ask(files.download_mb())
-    if download:
-        _download(settings)
-    elif folder:
-        files.copy_networks(folder.expanduser(), target)
-    elif without:
-        save_setting(settings.home, "offer_networks", False)
+    if malformed := [change for change in changes or () if "=" not in change]:
+        raise KioskError(f"{malformed[0]!r} is not like log_days=365")
+    with opened() as site:
+        if changes:
+            pairs = (change.partition("=") for change in changes)
+            rules.set_policy(
+                site.store, ACTOR, {name.strip().lower().replace("-", "_"): value for name, _, value in pairs}
+            )
+        show(listings.policy(site), as_json)
 
-    if download or folder:
-        typer.echo("If the app is running, restart it to use them.", err=True)
-    lacking = [source.name for source in files.missing(target)]
-    people = Site(settings).roster.everyone()
-    again = [person for person in people if not lacking and person.lacks(files.NETWORK_NAMES, digits_asked=False)]
-    if as_json:
-        listed = [{"number": person.number, "name": person.name} for person in again]
+
+@app.command()
+def tidy() -> None:
+    """Enforce the retention limits now. The running app does so every hour."""
+    from kiosk.engine.office.retention import enforce_retention
+
+    with opened() as site:
+        people, events = enforce_retention(site.store, datetime.now(UTC), trust_clock=True)
+    typer.echo(f"Erased {people} people and {events} events.")
+
+
+@app.command()
+def move(address: Address) -> None:
+    """Move the site to an empty PostgreSQL database, and choose the passphrase with which other doors join."""
+    from kiosk.store.sharing import move_site, parse_url
+
+    url = parse_url(address)
+    with opened() as site:
+        move_site(site.store, url, secret(_SITE, "passphrase for joining", new=True), ACTOR)
+        typer.echo(f"The site is now in {site.store.master.name}.")
+
+
+@app.command()
+def join(
+    address: Address,
+    name: Annotated[str, typer.Option(help="This machine's name in the site.")],
+    desk: Annotated[bool, typer.Option("--desk", help="It enrols, and never unlocks.")] = False,
+) -> None:
+    """Make this machine a door of a shared site. The key comes with it."""
+    from kiosk.domain.access import Role
+    from kiosk.store.sharing import join_site, parse_url
+
+    url = parse_url(address)
+    with opened() as site:
+        door = join_site(
+            site.store, url, secret(_SITE, "passphrase for joining"), name, Role.DESK if desk else Role.DOOR, ACTOR
+        )
+    typer.echo(f"This machine is now {door.name}, {door.role} {door.number} of the site.")
+
+
+@key.command()
+def rotate() -> None:
+    """Encrypt everything under a new key. Other doors take it up by themselves."""
+    from kiosk.store.custody import rotate_key
+
+    with opened() as site:
+        rotate_key(site.store, ACTOR)
+    typer.echo("The key has been changed.")
+
+
+@key.command("move")
+def move_key(place: Annotated[str, typer.Argument(metavar="keyring|FILE")]) -> None:
+    """Keep this machine's copy of the key in the system keyring, or in another file."""
+    from kiosk.store import custody
+
+    with opened() as site:
         typer.echo(
-            json.dumps({"folder": str(target), "installed": not lacking, "missing": lacking, "enrol_again": listed})
+            f"The key is now in {custody.move_key(site.store, place, ACTOR)}. If the app is running, restart it."
         )
-    elif lacking:
-        typer.echo(f"The networks are not in {printable(str(target))}, so the built-in experts work alone.")
-        typer.echo(f"Missing: {', '.join(lacking)}.")
-        if shut_out := sum(person.with_networks for person in people):
-            typer.echo(f"People enrolled with them ({shut_out}) need their PIN until the files are back.")
-        typer.echo(f"To add them: kiosk models --download ({files.download_mb()} MB), or --folder DIR.")
-    else:
-        typer.echo(f"Both networks are in {printable(str(target))}.")
-        if again:
-            typer.echo("Enrolled without them, and judged without them until they enrol again:")
-            typer.echo("\n".join(f"{person.number:>6}  {person.name}" for person in again))
 
 
-def level(
-    rate: Annotated[str | None, typer.Argument(help="False accepts for each attempt, like 1/100000 or 1e-5.")] = None,
+def backup(file: Path) -> None:
+    """Write the whole site, key and networks included, to one encrypted file. The app may be running."""
+    from kiosk.store.backup import back_up
+
+    with opened() as site:
+        back_up(site.store, site.settings, file, secret(_BACKUP, "passphrase", new=True), ACTOR)
+    typer.echo(f"Wrote {file}. Nothing opens it without the passphrase.")
+
+
+def restore(
+    file: Path,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Set aside the site that is here. Close the app first.")
+    ] = False,
 ) -> None:
-    """Show or set the security level."""
-    from kiosk.domain.settings import DEFAULT_FALSE_ACCEPT_RATE, as_odds, load_settings, save_setting
-    from kiosk.engine.site import Site
-    from kiosk.fusion.evidence import threshold
+    """Bring a site back from a backup."""
+    from kiosk.domain.settings import Settings
+    from kiosk.store import backup
 
-    if rate is not None:
-        save_setting(load_settings(false_accept_rate=DEFAULT_FALSE_ACCEPT_RATE).home, "false_accept_rate", rate)
-        typer.echo("Saved. Restart the app to use it.", err=True)
-    settings = load_settings()
-    size = max(len(Site(settings).roster.everyone()), 1)
-    typer.echo(f"At most {as_odds(settings.false_accept_rate)} of strangers' attempts should open (extrapolated).")
-    typer.echo(f"With a gallery of {size}, that takes evidence of {threshold(settings.false_accept_rate, size):.1f}.")
-
-
-def _ask(size_mb: int) -> tuple[bool, Path | None, bool]:
-    typer.echo("Two neural networks make Kiosk much harder to fool. They are not installed.", err=True)
-    question = f"[d]ownload them ({size_mb} MB), copy them from a [f]older, or go on [w]ithout"
-    while (answer := typer.prompt(question, err=True).strip().lower()[:1]) not in ("d", "f", "w"):
-        typer.echo("Answer d, f or w.", err=True)
-    return answer == "d", Path(typer.prompt("Folder", err=True)) if answer == "f" else None, answer == "w"
-
-
-def _download(settings: "Settings") -> None:
-    from rich.console import Console
-    from rich.progress import DownloadColumn, Progress
-
-    from kiosk.models.network_files import download_networks
-
-    console = Console(stderr=True)
-    with Progress(*Progress.get_default_columns(), DownloadColumn(), console=console, transient=True) as bar:
-        task = bar.add_task("Networks", total=None)
-        download_networks(
-            settings.networks_folder,
-            settings.models_mirror,
-            lambda done, total: bar.update(task, completed=done, total=total),
-        )
+    home = Settings().home  # the file of settings may be one of the things that are broken
+    aside = backup.restore(file, home, secret(_BACKUP, "passphrase"), replace, ACTOR)
+    typer.echo(
+        f"Restored the site into {home}." + (f" What was there, for you to delete, is in {aside}." if aside else "")
+    )

@@ -1,6 +1,7 @@
 """`kiosk` and `kiosk --demo`: putting the window together."""
 
 import os
+import secrets
 import signal
 import sys
 import tempfile
@@ -57,17 +58,27 @@ def _site_window(settings: Settings) -> Window:
 def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
     """Of the real site it uses only the settings and the networks, and it always asks for digits."""
     from kiosk.demo.stage import NEWCOMER, Stage
+    from kiosk.engine.office.operators import add_operator
+    from kiosk.engine.office.rules import set_policy
     from kiosk.engine.report import json_line
 
     networks = settings.networks_folder if settings.networks_folder.is_dir() else None
     site, stage = (
         Site(
             settings.model_copy(
-                update={"home": home, "models": networks, "offer_networks": False, "challenge": Challenge.ON}
+                update={
+                    "home": home,
+                    "key": None,
+                    "models": networks,
+                    "offer_networks": False,
+                    "challenge": Challenge.ON,
+                }
             )
         ),
         Stage(),
     )
+    operator, _ = add_operator(site.store, "demo", "Demo", secrets.token_hex())
+    set_policy(site.store, "demo", {"idle_minutes": "120"})
     backend = Backend(site, lambda: stage.start(site), show_everything=True)
     backend.attempted.connect(
         lambda attempt: typer.echo(
@@ -75,4 +86,4 @@ def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
         )
     )
     window = Window(backend)
-    return window, Autopilot(window, NEWCOMER, stage)
+    return window, Autopilot(window, operator, NEWCOMER, stage)

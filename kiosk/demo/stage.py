@@ -12,6 +12,7 @@ from kiosk.capture.recording import Recording
 from kiosk.demo.acting import Performance, countings, phrases
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.challenge import Question, enrolment_prompts
+from kiosk.engine.office.people import Details
 from kiosk.engine.recordings import take_of
 from kiosk.engine.site import Site
 from kiosk.engine.terminal import Terminal
@@ -52,7 +53,7 @@ class Stage:
         for digits in ("", "", "", "", "", *enrolment_prompts(random.Random(0))):
             take = take_of(ben.enrolling(Question(digits, phrase=not digits)), vision, bool(digits))
             takes.append((digits, terminal.recogniser.observe(take)))
-        terminal.enrol(_COLLEAGUE, takes)
+        terminal.enrol(Details(_COLLEAGUE), takes, "demo")
         return terminal
 
     @property

@@ -14,6 +14,15 @@ class Outcome(StrEnum):
 class Reason(StrEnum):
     MATCH = "match"
     PIN = "pin"
+    MATCH_AND_PIN = "match_and_pin"
+    # The access rules, for someone who has proved who they are.
+    PIN_NEEDED = "pin_needed"
+    BIOMETRICS_NEEDED = "biometrics_needed"
+    SUSPENDED = "suspended"
+    NOT_YET = "not_yet"
+    EXPIRED = "expired"
+    NOT_THIS_DOOR = "not_this_door"
+    OUTSIDE_HOURS = "outside_hours"
     # Who it is.
     NO_MATCH = "no_match"
     UNVERIFIED = "unverified"
@@ -38,6 +47,11 @@ class Reason(StrEnum):
     CUT_OFF = "cut_off"
     STILL_LIPS = "still_lips"
     # The site.
+    PAUSED = "paused"
+    LOCKED_DOWN = "locked_down"
+    DESK = "desk"
+    REVOKED = "revoked"
+    CUT_OFF_TOO_LONG = "cut_off_too_long"
     NOBODY_ENROLLED = "nobody_enrolled"
     NO_EXPERT = "no_expert"
     NETWORKS_MISSING = "networks_missing"
@@ -45,6 +59,14 @@ class Reason(StrEnum):
     ABANDONED = "abandoned"
     TIMEOUT = "timeout"
     ERROR = "error"
+
+
+IDENTITY_REFUSALS = frozenset(
+    {
+        *(Reason.NO_MATCH, Reason.UNVERIFIED, Reason.FACE_DISAGREES, Reason.VOICE_DISAGREES, Reason.CONTRADICTION),
+        *(Reason.FACE_CHANGED, Reason.OTHER_READER, Reason.WRONG_DIGITS, Reason.NO_DIGITS),
+    }
+)
 
 
 @dataclass(frozen=True)

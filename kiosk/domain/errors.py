@@ -1,8 +1,12 @@
 """Ways in which work ends early."""
 
+from collections.abc import Sequence
+
 
 class KioskError(Exception):
     """Bad input or a broken set-up; the message is one line that names the cause."""
+
+    lines: Sequence[str] = ()  # where there are several causes, like the rows of a file
 
 
 class CancelledError(Exception):
@@ -23,6 +27,10 @@ class MisreadError(KioskError):
     def __init__(self, message: str, position: int) -> None:
         super().__init__(message)
         self.position = position  # among the takes of digits
+
+
+class DoubtfulFaceError(KioskError):
+    """The face in an enrolment seems another member's, or not this one's. An operator may go ahead all the same."""
 
 
 def file_problem(error: OSError, path: object = None) -> str:

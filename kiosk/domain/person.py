@@ -1,13 +1,15 @@
-"""Someone who is enrolled."""
+"""A member: who they are, what they have enrolled, and when they may come."""
 
 import unicodedata
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from kiosk.domain.errors import KioskError
 
 LONGEST_NAME = 200
+LONGEST_NUMBER = 9  # digits
 GUIDED_TAKES = 5  # in the app, as in Erzin et al.
+EVERYONE = "everyone"  # the group of a person who is given no other
 CONSENT_TEXT = (
     "I agree that this site keeps measurements of my face, voice and lip motion, encrypted, in order to "
     "recognise me at its door, and that it logs my attempts to enter. No picture or sound is kept. "
@@ -19,11 +21,17 @@ CONSENT_TEXT = (
 class Person:
     number: int
     name: str
-    enrolled_at: datetime
-    takes: int
-    same_phrase: bool
-    with_digits: bool
-    networks: str  # the names of those that the person was enrolled with, if any
+    enrolled_at: datetime  # when they gave their biometrics and their consent; without any, when they were added
+    consent: str = ""  # the text that they agreed to
+    takes: int = 0  # none for someone who uses the PIN alone
+    same_phrase: bool = False
+    with_digits: bool = False
+    networks: str = ""  # the names of those that the person was enrolled with, if any
+    groups: tuple[str, ...] = (EVERYONE,)
+    starts: date | None = None
+    expires: date | None = None  # the last day on which they may come
+    suspended: bool = False
+    visitor: bool = False
 
     @property
     def with_networks(self) -> bool:
@@ -32,18 +40,38 @@ class Person:
     def lacks(self, networks: str, digits_asked: bool) -> list[str]:
         """What enrolling again would add, at a site that has these networks."""
         wanted = {"digits": digits_asked and not self.with_digits, "networks": networks not in ("", self.networks)}
-        return [part for part, lacking in wanted.items() if lacking]
+        return [part for part, lacking in wanted.items() if lacking and self.takes]
+
+    def standing(self, today: date) -> str:
+        if self.suspended:
+            return "suspended"
+        if self.expires and today > self.expires:
+            return "expired"
+        return "waiting" if self.starts and today < self.starts else "visitor" if self.visitor else "active"
+
+
+def clean_label(text: str, what: str = "name") -> str:
+    """As it is stored: composed, with single spaces."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if not text:
+        raise KioskError(f"the {what} is empty")
+    if len(text) > LONGEST_NAME:
+        raise KioskError(f"the {what} is longer than {LONGEST_NAME} characters")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text):
+        raise KioskError(f"the {what} holds a control character, or bytes that are not text")
+    return text
 
 
 def clean_name(name: str) -> str:
-    """The name as it is stored: composed, with single spaces."""
-    name = " ".join(unicodedata.normalize("NFC", name).split())
-    if not name:
-        raise KioskError("the name is empty")
-    if len(name) > LONGEST_NAME:
-        raise KioskError(f"the name is longer than {LONGEST_NAME} characters")
-    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
-        raise KioskError("the name holds a control character, or bytes that are not text")
+    name = clean_label(name)
     if name.isdecimal():
         raise KioskError("a name cannot be just digits: it would pass for a member number")
     return name
+
+
+def parse_number(text: str) -> int:
+    """As typed, or as a spreadsheet wrote it: 0042, 42.0 or '42."""
+    digits = text.strip().removeprefix("'").removesuffix(".0").removesuffix(",0")
+    if not (digits.isdecimal() and 0 < len(digits.lstrip("0")) <= LONGEST_NUMBER):
+        raise KioskError(f"{text!r} is not a member number: a whole number of up to {LONGEST_NUMBER} digits")
+    return int(digits.lstrip("0"))

@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     models_mirror: str | None = None  # an address to download them from, in place of their publishers'
     offer_networks: bool = True
     fitted: Path = ASSETS  # the folder of background models and calibration
+    key: str | None = None  # `keyring`, or a file; by default `site.key` in `home`
     camera: str = "0"
     microphone: str | None = None  # the system's default
     rule: str = "kiosk"
@@ -101,17 +102,22 @@ def load_settings(**given: Any) -> Settings:
         raise KioskError(f"{source}: {error}") from error
 
 
-def save_setting(home: Path, name: str, value: Any) -> None:
-    """Into the site's file, whose other lines and comments stay."""
-    try:
-        checked = getattr(Settings(**{name: value}), name)
-    except ValidationError as error:
-        raise KioskError(_first_fault(error)) from error
+def checked_setting(name: str, value: Any) -> Any:
+    """As it would be used, if it may be saved."""
     if os.environ.get(variable := f"KIOSK_{name.upper()}"):
         raise KioskError(f"{variable} is set, and would override the saved value; unset it first")
+    try:
+        return getattr(Settings(**{name: value}), name)
+    except ValidationError as error:
+        raise KioskError(_first_fault(error)) from error
+
+
+def save_setting(home: Path, name: str, value: Any) -> None:
+    """Into the site's file, whose other lines and comments stay."""
+    checked = checked_setting(name, value)
     file = home / SETTINGS_FILE
     document = tomlkit.parse(file.read_text("utf-8-sig") if file.is_file() else "")
-    document[name] = checked
+    document[name] = str(checked) if isinstance(checked, str) else checked
     write_private(file, tomlkit.dumps(document).encode())
 
 

@@ -1,6 +1,6 @@
 """From takes to templates, and from a take to a decision. It stores nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -13,14 +13,14 @@ from kiosk.domain.quality import Quality
 from kiosk.domain.rule import parse_rule
 from kiosk.domain.scores import PHRASE_EXPERTS
 from kiosk.domain.signals import FEATURE_FPS, Array
-from kiosk.domain.utterance import Enrolment, Observation
+from kiosk.domain.utterance import Enrolment, Observation, Utterance
 from kiosk.engine.judgement import identity, screened
 from kiosk.experts.background import Background
 from kiosk.experts.panel import Panel, Templates
 from kiosk.features.cepstra import level_dbfs
 from kiosk.features.summary import DIGITS_MARGIN_S, observe
 from kiosk.features.take import Speech, Take
-from kiosk.fusion.evidence import Testimony
+from kiosk.fusion.evidence import Testimony, threshold
 from kiosk.fusion.safety import Policy
 from kiosk.liveness.digits import Answer, DigitModels
 from kiosk.models.networks import Networks
@@ -30,6 +30,8 @@ Gallery: TypeAlias = Mapping[int, Templates]  # by member number
 DIGIT_MODELS = "digit-models"
 _READING = "reading:"  # before the name of an expert's template of the person reading digits
 _SHORTEST_PHRASE_S = 0.2  # of sound as loud as the digits
+_DOUBLE_RATE = 1e-3  # of newcomers who are taken for a member, whom an operator must then let through
+_ANOTHER_FACE_BELOW = -10.0
 _FACE_LEAVES_AFTER_S = 0.3
 
 
@@ -51,6 +53,19 @@ class Examiner:
             templates |= {_READING + name: template for name, template in reading.items()}
         return templates
 
+    def whose_face(self, takes: Sequence[Utterance], gallery: Gallery) -> int | None:
+        """The member whom these takes show, by the face alone: other words or a put-on voice change nothing."""
+        if not gallery:
+            return None
+        evidence = np.median([self._face(take, gallery).strongest for take in takes], axis=0)
+        return list(gallery)[evidence.argmax()] if evidence.max() >= threshold(_DOUBLE_RATE, len(gallery)) else None
+
+    def is_another_face(self, takes: Sequence[Utterance], templates: Templates) -> bool:
+        """Only the face network can tell from one sitting to the next."""
+        faces = [self._face(take, {0: templates}) for take in takes]
+        known = [face.strongest[0] for face in faces if (said := face.on(0)) and said.witness.is_network]
+        return bool(known) and bool(np.median(known) < _ANOTHER_FACE_BELOW)
+
     def examine(
         self, take: Take, gallery: Gallery, claim: int | None = None, question: Question | None = None
     ) -> tuple[Decision, Observation]:
@@ -58,7 +73,7 @@ class Examiner:
             seen = observe(take, self.networks)
             return screened(self._identity(seen, gallery, self.policy, claim), [seen.quality]), seen
         whole = observe(take, self.networks, voice=False)
-        reader = self._likeliest_face(whole, gallery) if claim is None else claim
+        reader = list(gallery)[self._face(whole.utterance, gallery).strongest.argmax()] if claim is None else claim
         decision, parts = self._hear(take, gallery, claim, question, reader)
         if decision.candidate is not None and decision.candidate != reader:
             reader = decision.candidate
@@ -108,12 +123,11 @@ class Examiner:
         scores = self.panel.score(seen.utterance, list(gallery.values()))
         return identity(scores, list(gallery), policy, claim)
 
-    def _likeliest_face(self, seen: Observation, gallery: Gallery) -> int:
+    def _face(self, utterance: Utterance, gallery: Gallery) -> Testimony:
         calibration = self.policy.calibration
         experts = {name for witness in calibration.face for name in witness.weights}
-        scores = self.panel.score(seen.utterance, list(gallery.values()), experts)
-        face = Testimony.hear(calibration.face, scores, len(gallery), calibration.members)
-        return list(gallery)[face.strongest.argmax()]
+        scores = self.panel.score(utterance, list(gallery.values()), experts)
+        return Testimony.hear(calibration.face, scores, len(gallery), calibration.members)
 
 
 def hear_digits(take: Take, templates: Templates, prompt: str | None = None) -> Answer | None:

@@ -8,13 +8,15 @@ import numpy as np
 
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Decision, Outcome, Reason
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import DoubtfulFaceError, KioskError
 from kiosk.domain.person import Person
 from kiosk.domain.rule import parse_rule
 from kiosk.domain.utterance import Observation
 from kiosk.engine.enrolment import Takes
 from kiosk.engine.examiner import Examiner
 from kiosk.engine.fitted import site_fitted
+from kiosk.engine.office import people
+from kiosk.engine.office.people import Details
 from kiosk.engine.site import Site
 from kiosk.experts.panel import Templates
 from kiosk.features.summary import observe
@@ -22,7 +24,7 @@ from kiosk.features.take import Take
 from kiosk.fusion.safety import Policy
 from kiosk.models.network_files import find_networks
 from kiosk.models.networks import Networks
-from kiosk.store.roster import StoredTemplates
+from kiosk.store.roster import Biometrics, StoredTemplates
 from kiosk.store.vault import SealError
 
 _TEMPLATE_VERSION = 2  # raise it when an expert changes what it learns, and stored templates are made again
@@ -43,6 +45,7 @@ class Recogniser:
         self._recipe = f"{_TEMPLATE_VERSION} {background.fingerprint} {' '.join(sorted(policy.experts))}"
         self.gallery: dict[int, Templates] = {}
         self._people: dict[int, Person] = {}
+        self._everyone: list[Person] | None = None
         self.refresh()
         if files is None and (settings.models or any(person.with_networks for person in self._people.values())):
             _log.warning(
@@ -58,40 +61,57 @@ class Recogniser:
         return self.networks.names if self.networks else ""
 
     def refresh(self) -> None:
-        """Follow the store, where another program may have enrolled or removed someone."""
-        people = {person.number: person for person in self.site.roster.everyone()}
+        """Follow the store, where another program or door may have enrolled or removed someone."""
+        everyone = self.site.roster.everyone()
+        if everyone is self._everyone:
+            return
+        enrolled = {person.number: person for person in everyone if person.takes}
+        known = {number: person.enrolled_at for number, person in self._people.items()}
         self.gallery = {
-            number: self.gallery[number] if self._people.get(number) == person else self._load(person)
-            for number, person in people.items()
+            number: self.gallery[number] if known.get(number) == person.enrolled_at else self._load(person)
+            for number, person in enrolled.items()
         }
-        self._people = people
+        self._people, self._everyone = enrolled, everyone
 
     def observe(self, take: Take) -> Observation:
         """A take for enrolment."""
         return observe(take, self.networks, enrolling=not take.with_digits)
 
-    def enrol(self, name: str, takes: Takes) -> tuple[Person, str]:
-        """Store a person, and return them with their PIN."""
-        enrolment = takes.checked()
-        templates = StoredTemplates(self._recipe, self.examiner.learn(enrolment))
-        pin, pin_hash = self.site.pins.generate()
-        return self._keep(self.site.roster.add(name, enrolment, templates, pin_hash), templates), pin
+    def enrol(
+        self, who: Details | Person, takes: Takes, actor: str, override: bool = False
+    ) -> tuple[Person, str | None]:
+        """Store a newcomer, or a member again, and return them with their PIN if they have just got one.
 
-    def enrol_again(self, person: Person, takes: Takes) -> Person:
-        """The new enrolment may not be a weaker one."""
-        if person.with_networks and not self.networks:
-            raise KioskError(f"{person.name} was enrolled with the networks, which are missing; see kiosk models")
-        if person.with_digits and not takes.readings:
-            raise KioskError(f"{person.name} has enrolled digits, which would be lost; give new ones too")
+        A new enrolment may not be weaker than the old, nor without `override` show another person's face.
+        """
+        if isinstance(who, Person) and who.with_networks and not self.networks:
+            raise KioskError(f"{who.name} was enrolled with the networks, which are missing; see kiosk models")
+        if isinstance(who, Person) and who.with_digits and not takes.readings:
+            raise KioskError(f"{who.name} has enrolled digits, which would be lost; give new ones too")
         enrolment = takes.checked()
+        self.site.store.sync()
+        self.refresh()
+        others = {
+            n: templates for n, templates in self.gallery.items() if not (isinstance(who, Person) and who.number == n)
+        }
+        if not override and (number := self.examiner.whose_face(enrolment.takes, others)):
+            raise DoubtfulFaceError(f"this face is enrolled already, as {self.names[number]} (member {number})")
+        before = self.gallery.get(who.number) if isinstance(who, Person) and not override else None
+        if before and self.examiner.is_another_face(enrolment.takes, before):
+            raise DoubtfulFaceError(f"this is not the face that {who.name} enrolled before")
         templates = StoredTemplates(self._recipe, self.examiner.learn(enrolment))
-        return self._keep(self.site.roster.renew(person.number, enrolment, templates), templates)
+        store, biometrics = self.site.store, Biometrics.of(enrolment, templates, "and an override" * override)
+        if isinstance(who, Person):
+            return people.enrol_again(store, actor, who.number, biometrics)
+        return people.add(store, actor, who, biometrics)
 
     def identify(
         self, take: Take, claim: int | None = None, question: Question | None = None
     ) -> tuple[Decision, Observation]:
         started = time.perf_counter()
         self.refresh()
+        if claim is not None and claim not in self.gallery:
+            return Decision(Outcome.DENIED, Reason.NO_MATCH), observe(take, None)
         try:
             with np.errstate(invalid="raise"):
                 decision, seen = self.examiner.examine(take, self.gallery, claim, question)
@@ -101,11 +121,6 @@ class Recogniser:
         if decision.person is not None and self._people[decision.person].networks not in ("", self.network_names):
             decision = replace(decision, outcome=Outcome.INCONCLUSIVE, reason=Reason.NETWORKS_MISSING)
         return replace(decision, ms=1000 * (time.perf_counter() - started)), seen
-
-    def _keep(self, person: Person, templates: StoredTemplates) -> Person:
-        self.gallery = {**self.gallery, person.number: templates.by_expert}
-        self._people = {**self._people, person.number: person}
-        return person
 
     def _load(self, person: Person) -> Templates:
         roster = self.site.roster

@@ -1,34 +1,36 @@
-"""A site's settings and everything that it stores."""
+"""A site's settings, everything that it stores, and this machine's door."""
 
-from datetime import UTC, datetime
+from collections.abc import Mapping
 
-from kiosk.access.pin import Pins
-from kiosk.domain.decision import Trace
-from kiosk.domain.errors import KioskError
-from kiosk.domain.person import Person
-from kiosk.domain.settings import Settings
-from kiosk.store.database import Database
-from kiosk.store.log import Attempt, Log
+from kiosk.domain.events import Event, Kind
+from kiosk.domain.settings import Settings, checked_setting, save_setting
+from kiosk.engine.doorway import Doorway
+from kiosk.store.log import Log
 from kiosk.store.roster import Roster
+from kiosk.store.store import Store
 
 
 class Site:
     def __init__(self, settings: Settings) -> None:
-        database = Database(settings.home)
         self.settings = settings
-        self.roster = Roster(database)
-        self.log = Log(database)
-        self.pins = Pins(database)
+        self.store = Store(settings)
+        self.roster = Roster(self.store)
+        self.log = Log(self.store)
+        self.doorway = Doorway(self.store, self.log)
 
-    def attempt_pin(self, number: int, pin: str) -> Attempt:
-        """Needs no device and no model."""
-        return self.log.record(self.pins.check(number, pin, datetime.now(UTC)), Trace(), {})
+    def note(self, actor: str, what: str, note: str = "") -> None:
+        """Log an operator's action that changes nothing in the database."""
+        self.log.add(Event(Kind.ACTION, what, self.store.door, actor=actor, note=note))
 
-    def member(self, number: int, pin: str) -> Person:
-        """Whoever proves to be this member, in order to enrol again. It is logged as a trial, and opens nothing."""
-        if (
-            self.log.record(self.pins.check(number, pin, datetime.now(UTC)), Trace(), {}, trial=True).decision.person
-            is None
-        ):
-            raise KioskError("not accepted: check the number and the PIN, and after several tries wait a while")
-        return self.roster.find(str(number))
+    def change_settings(self, actor: str, values: Mapping[str, str]) -> None:
+        """This machine's. Nothing is saved unless all are good."""
+        changed = {name: checked_setting(name, value) for name, value in values.items()}
+        changed = {name: value for name, value in changed.items() if value != getattr(self.settings, name)}
+        for name, value in changed.items():
+            self.note(actor, "change settings", f"{name}: {value}")
+            save_setting(self.settings.home, name, value)
+        self.settings = self.settings.model_copy(update=changed)
+
+    def close(self) -> None:
+        self.doorway.close()
+        self.store.close()

@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -18,6 +19,7 @@ from kiosk.domain.settings import Challenge
 from kiosk.domain.utterance import Observation
 from kiosk.engine.enrolment import Takes, check_pair, live_fault
 from kiosk.engine.listening import Gauges, InterruptedTakeError, listen
+from kiosk.engine.office.people import Details
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.site import Site
 from kiosk.engine.station import Station
@@ -26,7 +28,7 @@ from kiosk.experts.catalogue import time_varying
 from kiosk.features.take import Take
 from kiosk.features.vision import Vision
 from kiosk.fusion.safety import VERIFIER
-from kiosk.store.log import Attempt
+from kiosk.store.log import Attempt, Detail
 
 _NEW_DIGITS_AFTER_S = 5.0  # or someone could draw again and again, until the digits suit a recording
 _log = logging.getLogger(__name__)
@@ -58,12 +60,16 @@ class Terminal:
         """
         before, challenge = self.station.drops.so_far(), self.site.settings.challenge
         question = Question("" if challenge is Challenge.OFF else new_prompt(), challenge is not Challenge.ONLY)
+        doorway, now = self.site.doorway, datetime.now(UTC)
+        claim = None if trial else doorway.claim(now)
+        if not trial and doorway.paused_s(now):
+            return doorway.conclude(Decision(Outcome.INCONCLUSIVE, Reason.PAUSED), Trace(), {})
         if question.digits and cancel.wait(self._asked_s + _NEW_DIGITS_AFTER_S - time.monotonic()):
             raise CancelledError
         self._asked_s, abandoned = time.monotonic(), Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED)
         try:
             take = self._listen(question, cancel, ANSWER_WITHIN_S if question.digits else None)
-            decision, seen = self.recogniser.identify(take, question=question if question.digits else None)
+            decision, seen = self.recogniser.identify(take, claim, question if question.digits else None)
             template = self.recogniser.gallery.get(decision.candidate or 0, {}).get(VERIFIER)
             trace = trace_of(take, seen.utterance, seen.start_s, self._weigher, template)
         except CancelledError:
@@ -75,9 +81,9 @@ class Terminal:
             decision, trace = Decision(Outcome.INCONCLUSIVE, Reason.ERROR), Trace()
         if cancel.is_set():
             if question.digits:
-                self.site.log.record(abandoned, Trace(), {}, trial)
+                self.site.log.record(Detail(abandoned), None, trial)
             raise CancelledError
-        return self.site.log.record(decision, trace, self.station.drops.so_far() - before, trial)
+        return doorway.conclude(decision, trace, self.station.drops.so_far() - before, trial)
 
     def enrolment_take(
         self, digits: str, earlier: Sequence[Observation], cancel: threading.Event
@@ -93,13 +99,13 @@ class Terminal:
             check_pair((f"take {number}", take), ("This take", seen))
         return seen
 
-    def enrol(self, who: str | Person, takes: Sequence[tuple[str, Observation]]) -> tuple[Person, str | None]:
+    def enrol(
+        self, who: Details | Person, takes: Sequence[tuple[str, Observation]], actor: str, override: bool = False
+    ) -> tuple[Person, str | None]:
         """A newcomer, who gets a PIN, or a member again. Each take follows its digits, of which a phrase has none."""
         labelled = [(digits, (f"take {number}", take)) for number, (digits, take) in enumerate(takes, 1)]
         checked = Takes([t for digits, t in labelled if not digits], True, [pair for pair in labelled if pair[0]])
-        if isinstance(who, Person):
-            return self.recogniser.enrol_again(who, checked), None
-        return self.recogniser.enrol(who, checked)
+        return self.recogniser.enrol(who, checked, actor, override)
 
     def _listen(self, question: Question, cancel: threading.Event, within_s: float | None = None) -> Take:
         try:

@@ -9,11 +9,12 @@ import numpy as np
 
 from kiosk.domain.errors import KioskError
 from kiosk.domain.rule import parse_rule
+from kiosk.domain.sheets import Cell, write_csv
 from kiosk.evaluation import figures, tables
 from kiosk.evaluation.cascade_fitting import KAPPAS, kappa_sweep
 from kiosk.evaluation.experiment import Experiment, Result
 from kiosk.evaluation.reliability_study import CLASSIFIERS, study_reliability
-from kiosk.evaluation.tables import Cell, Table
+from kiosk.evaluation.tables import Table
 from kiosk.evaluation.workers import run_jobs
 
 PAGE = "index.html"
@@ -52,7 +53,7 @@ def write_report(
             raise KioskError(f"{file}: the report would overwrite the list of clips")
         file.unlink(missing_ok=True)
         if part.rows:
-            tables.write_csv(file, part.header, part.rows)
+            write_csv(file, part.header, part.rows)
             body.append(_table(part))
     page = (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'

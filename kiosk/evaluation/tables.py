@@ -1,7 +1,6 @@
 """An experiment's results as tables, for the report and for CSV."""
 
-import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -10,13 +9,12 @@ import numpy as np
 from scipy.special import logit
 
 from kiosk.domain.rule import NAMED_RULES
+from kiosk.domain.sheets import Cell, write_csv
 from kiosk.evaluation.closed_set import closed_set
 from kiosk.evaluation.conditions import Condition
 from kiosk.evaluation.experiment import Experiment, Result, mean_eer
 from kiosk.evaluation.metrics import interval
 from kiosk.evaluation.published import CHAUDHARI, ERZIN, ERZIN_SNRS_DB
-
-Cell = str | int | float | None
 
 _CLAIMS = {
     "adaptive-cascade": ("A", "L", "F", "AL", "ALms", "product", "max", "modified-max", "fixed-cascade"),
@@ -31,19 +29,6 @@ class Table:
     note: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
-
-
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """A label from the corpus never runs as a spreadsheet's formula."""
-
-    def inert(cell: Cell) -> Cell:
-        risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if risky else cell
-
-    with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(map(inert, row) for row in rows)
 
 
 def write_scores(path: Path, experiment: Experiment, results: Sequence[Result]) -> None:

@@ -1,20 +1,19 @@
-"""The people who are enrolled, with their encrypted features and templates."""
+"""People's biometrics: their encrypted features and templates."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import update
 
 from kiosk.domain.arrays import from_bytes, grouped, rebuild, to_bytes
-from kiosk.domain.errors import KioskError
-from kiosk.domain.person import CONSENT_TEXT, Person, clean_name
+from kiosk.domain.person import CONSENT_TEXT, Person
 from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Enrolment, Reading, Utterance
-from kiosk.store.database import Database
-from kiosk.store.tables import enrolments, people
-
-_PERSON = select(*(people.c[field.name] for field in fields(Person))).order_by(people.c.number)
+from kiosk.store import tables
+from kiosk.store.store import Store
+from kiosk.store.transaction import PERSON, Transaction, label
+from kiosk.store.vault import SealError
 
 
 @dataclass(frozen=True)
@@ -23,65 +22,57 @@ class StoredTemplates:
     by_expert: Mapping[str, Mapping[str, Array]]
 
 
+@dataclass(frozen=True)
+class Biometrics:
+    """Ready to be stored."""
+
+    enrolment: Enrolment
+    archives: Mapping[str, bytes]
+    note: str  # for the log
+
+    @classmethod
+    def of(cls, enrolment: Enrolment, templates: StoredTemplates, note: str = "") -> "Biometrics":
+        parts = {"features": dict(enumerate(enrolment.takes)), "readings": dict(enumerate(enrolment.readings))}
+        return cls(enrolment, {kind: to_bytes(part) for kind, part in {**parts, "templates": templates}.items()}, note)
+
+    def store(self, transaction: Transaction, person: Person) -> Person:
+        """With the consent that was given for them."""
+        takes = self.enrolment.takes
+        for kind, archive in self.archives.items():
+            transaction.put_bytes(kind, {person.number: archive})
+        return replace(
+            person,
+            enrolled_at=datetime.now(UTC),
+            consent=CONSENT_TEXT,
+            takes=len(takes),
+            same_phrase=self.enrolment.same_phrase,
+            with_digits=bool(self.enrolment.readings),
+            networks=next((take.networks for take in takes if len(take.face_embeddings)), ""),
+        )
+
+
 class Roster:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    """As this machine knows them."""
 
-    def add(self, name: str, enrolment: Enrolment, templates: StoredTemplates, pin_hash: str) -> Person:
-        """All or nothing."""
-        row = insert(people).values(name=clean_name(name), pin_hash=pin_hash, pin_failures=0, **_described(enrolment))
-        archives = _archives(enrolment, templates)
-        with self._database.transaction() as connection:
-            person = Person(*connection.execute(row.returning(*_PERSON.selected_columns)).one())
-            connection.execute(insert(enrolments).values(number=person.number, **self._sealed(archives, person.number)))
-        return person
-
-    def renew(self, number: int, enrolment: Enrolment, templates: StoredTemplates) -> Person:
-        """A new enrolment in place of the old, all or nothing. The name, the number and the PIN stay."""
-        row = update(people).where(people.c.number == number).values(**_described(enrolment))
-        sealed = self._sealed(_archives(enrolment, templates), number)
-        with self._database.transaction() as connection:
-            found = connection.execute(row.returning(*_PERSON.selected_columns)).first()
-            if found is None:
-                raise KioskError(f"nobody is enrolled as {number}")
-            connection.execute(update(enrolments).where(enrolments.c.number == number).values(**sealed))
-        return Person(*found)
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def everyone(self) -> list[Person]:
-        with self._database.transaction() as connection:
-            return [Person(*row) for row in connection.execute(_PERSON)]
+        return self._store.directory().people
 
     def is_empty(self) -> bool:
-        with self._database.transaction() as connection:
-            return connection.execute(_PERSON.limit(1)).first() is None
+        return not self.everyone()
 
     def names(self) -> dict[int, str]:
         return {person.number: person.name for person in self.everyone()}
 
     def find(self, who: str) -> Person:
-        """By member number, or by a name that only one person has, in any letter case."""
-        who = who.strip()
-        if who.isdecimal():
-            found = [person for person in self.everyone() if str(person.number) == who.lstrip("0")]
-        else:
-            name = clean_name(who)
-            alike = [person for person in self.everyone() if person.name.casefold() == name.casefold()]
-            found = [person for person in alike if person.name == name] or alike
-        if not found:
-            raise KioskError(f"nobody is enrolled as {who}")
-        if len(found) > 1:
-            numbers = ", ".join(str(person.number) for person in found)
-            raise KioskError(f"{len(found)} people are called {who}; give a member number: {numbers}")
-        return found[0]
-
-    def remove(self, number: int) -> None:
-        with self._database.transaction() as connection:
-            connection.execute(delete(people).where(people.c.number == number))
+        return self._store.directory().person(who)
 
     def enrolment(self, person: Person) -> Enrolment:
-        with self._database.transaction() as connection:
-            takes = grouped(self._open(connection, "features", person.number))
-            readings = grouped(self._open(connection, "readings", person.number)) if person.with_digits else {}
+        with self._store.copy.read() as transaction:
+            takes = grouped(_open(transaction, "features", person.number))
+            readings = grouped(_open(transaction, "readings", person.number)) if person.with_digits else {}
         return Enrolment(
             [rebuild(Utterance, take) for take in takes.values()],
             [rebuild(Reading, reading) for reading in readings.values()],
@@ -89,43 +80,21 @@ class Roster:
         )
 
     def templates(self, number: int) -> StoredTemplates:
-        with self._database.transaction() as connection:
-            arrays = self._open(connection, "templates", number)
+        with self._store.copy.read() as transaction:
+            arrays = _open(transaction, "templates", number)
         return StoredTemplates(arrays["recipe"].item(), grouped(grouped(arrays)["by_expert"]))
 
     def replace_templates(self, person: Person, templates: StoredTemplates) -> None:
-        """Unless the person has enrolled again since they were read."""
-        sealed = self._sealed({"templates": to_bytes(templates)}, person.number)
-        same = select(people.c.number).filter_by(number=person.number, enrolled_at=person.enrolled_at)
-        with self._database.transaction() as connection:
-            connection.execute(update(enrolments).where(enrolments.c.number.in_(same)).values(**sealed))
-
-    def _sealed(self, archives: Mapping[str, bytes], number: int) -> dict[str, bytes]:
-        return {column: self._database.vault.seal(data, _label(column, number)) for column, data in archives.items()}
-
-    def _open(self, connection: Connection, column: str, number: int) -> dict[str, Array]:
-        sealed = connection.scalar(select(enrolments.c[column]).where(enrolments.c.number == number))
-        return from_bytes(self._database.vault.open(sealed or b"", _label(column, number)))
+        """On this machine alone, whose rule may differ from another's; and not if the person has since changed."""
+        archive, key = to_bytes(templates), str(person.number)
+        with self._store.copy.write() as transaction:
+            if transaction.get(PERSON, key) == person:
+                sealed = transaction.vault.seal(archive, label("templates", key))
+                row = update(tables.records).filter_by(kind="templates", key=key)
+                transaction.connection.execute(row.values(sealed=sealed))
 
 
-def _described(enrolment: Enrolment) -> dict[str, object]:
-    return {
-        "enrolled_at": datetime.now(UTC),
-        "consent": CONSENT_TEXT,
-        "takes": len(enrolment.takes),
-        "same_phrase": enrolment.same_phrase,
-        "with_digits": bool(enrolment.readings),
-        "networks": next((take.networks for take in enrolment.takes if len(take.face_embeddings)), ""),
-    }
-
-
-def _archives(enrolment: Enrolment, templates: StoredTemplates) -> dict[str, bytes]:
-    return {
-        "features": to_bytes(dict(enumerate(enrolment.takes))),
-        "readings": to_bytes(dict(enumerate(enrolment.readings))),
-        "templates": to_bytes(templates),
-    }
-
-
-def _label(column: str, number: int) -> str:
-    return f"{column} of member {number}"
+def _open(transaction: Transaction, kind: str, number: int) -> dict[str, Array]:
+    if (archive := transaction.get_bytes(kind, number)) is None:
+        raise SealError(f"the stored {label(kind, str(number))} are missing")
+    return from_bytes(archive)

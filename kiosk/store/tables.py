@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 
 from sqlalchemy import (
-    Boolean,
+    BigInteger,
     Column,
     DateTime,
     Dialect,
-    ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -16,7 +16,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -32,43 +32,57 @@ class UtcTime(TypeDecorator[datetime]):
 
 metadata = MetaData()
 
-# One row: a known text under the site's key, by which a wrong key is told from damaged templates.
-site = Table("site", metadata, Column("key_check", LargeBinary, nullable=False))
-
-people = Table(
-    "people",
+# One row, which every writer locks.
+site = Table(
+    "site",
     metadata,
-    Column("number", Integer, primary_key=True),
-    Column("name", Text, nullable=False),
-    Column("enrolled_at", UtcTime, nullable=False),
-    Column("consent", Text, nullable=False),
-    Column("takes", Integer, nullable=False),
-    Column("same_phrase", Boolean, nullable=False),
-    Column("with_digits", Boolean, nullable=False),
-    Column("networks", Text, nullable=False),
-    Column("pin_hash", Text, nullable=False),
-    Column("pin_failures", Integer, nullable=False),
-    Column("pin_tried_at", UtcTime),
-    sqlite_autoincrement=True,  # a number is never given twice, so the log never credits the wrong person
+    Column("key_check", LargeBinary, nullable=False),
+    Column("version", BigInteger, nullable=False),  # of the latest change to `records`
+    Column("chain", LargeBinary),  # the log's two ends, signed
 )
 
-enrolments = Table(
-    "enrolments",
+# People, their templates, the rules: each sealed under its kind and key. A removed one stays as an empty row, so that
+# the removal reaches other doors, and a member number is never given twice.
+records = Table(
+    "records",
     metadata,
-    Column("number", ForeignKey("people.number", ondelete="CASCADE"), primary_key=True),
-    Column("templates", LargeBinary, nullable=False),
-    Column("features", LargeBinary, nullable=False),
-    Column("readings", LargeBinary),  # the features of the digits
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("version", BigInteger, nullable=False, index=True),
+    Column("sealed", LargeBinary),
 )
 
-# People appear here by number alone, so removing someone takes their name out of the log.
-attempts = Table(
-    "attempts",
+# What concerns this machine alone, sealed.
+local = Table("local", metadata, Column("name", Text, primary_key=True), Column("sealed", LargeBinary, nullable=False))
+
+# What a shared site's machines leave for each other: signs of life, and new keys that only one of them can unwrap.
+notes = Table(
+    "notes",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("name", Text, primary_key=True),
     Column("at", UtcTime, nullable=False),
-    Column("trial", Boolean, nullable=False),
-    Column("decision", Text, nullable=False),
-    Column("trace", LargeBinary, nullable=False),
-    Column("drops", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
+    Column("uid", LargeBinary, nullable=False),
+    Column("at", UtcTime, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("what", Text, nullable=False),
+    Column("door", Integer),
+    Column("member", Integer),
+    Column("outcome", Text),
+    Column("actor", Text),
+    Column("note", Text, nullable=False),
+    Column("mac", LargeBinary, nullable=False),  # over this event and the one before
+    Column("detail", LargeBinary, nullable=False),
+    Index("ix_events_uid", "uid", unique=True),
+    Index("ix_events_at", "at", "id"),
+    Index("ix_events_member", "member", "at", "id"),
+    Index("ix_events_kind", "kind", "at", "id"),
+    Index("ix_events_outcome", "outcome", "at", "id"),
+    Index("ix_events_door", "door", "at", "id"),
 )

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeAlias
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QLabel, QPushButton
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QPushButton
 
+from kiosk.domain.access import Operator
 from kiosk.ui import theme
 from kiosk.ui.window import Window
 
@@ -26,13 +27,10 @@ class Cast(Protocol):
 class Autopilot(QObject):
     finished = Signal()
 
-    def __init__(self, window: Window, name: str, cast: Cast) -> None:
+    def __init__(self, window: Window, operator: Operator, name: str, cast: Cast) -> None:
         super().__init__(window)
-        self._window = window
-        self._caption = QLabel(textFormat=Qt.TextFormat.PlainText)
-        theme.tint(self._caption, theme.UNSURE)
-        window.pages.setCornerWidget(self._caption)
-        self._caption.show()
+        self._window, self._operator = window, operator
+        theme.tint(window.caption, theme.UNSURE)
         self._say("starting")
         self._script = self._play(name, cast)
         self._until: Until = lambda: window.backend.ready
@@ -45,7 +43,7 @@ class Autopilot(QObject):
     def _play(self, name: str, cast: Cast) -> Iterator[Until]:
         window = self._window
         enrolment = window.enrolment
-        window.pages.setCurrentWidget(window.door)
+        window.show_public()
         for caption, set_scene in cast.visits:
             self._say(caption)
             set_scene()
@@ -54,6 +52,7 @@ class Autopilot(QObject):
             yield _pause(2.5)
         self._say("a newcomer enrols")
         cast.bring_newcomer()
+        window.admit(self._operator)
         window.pages.setCurrentWidget(enrolment)
         enrolment.name.setText(name)
         enrolment.consent.setChecked(True)
@@ -71,7 +70,7 @@ class Autopilot(QObject):
         self.finished.emit()
 
     def _say(self, caption: str) -> None:
-        self._caption.setText(f"Demo with synthetic people: {caption}")
+        self._window.caption.setText(f"Demo with synthetic people: {caption}")
 
 
 def _press(button: QPushButton) -> Iterator[Until]:

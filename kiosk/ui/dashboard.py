@@ -6,6 +6,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from kiosk.domain.decision import Decision, Evidence, Reason
+from kiosk.domain.events import Event
 from kiosk.domain.person import Person
 from kiosk.domain.settings import as_odds
 from kiosk.domain.wording import EXPLANATIONS
@@ -25,7 +26,7 @@ class DashboardPage(QWidget):
         self._backend = backend
         self._attempts: Sequence[Attempt] = []
         self._names: Mapping[int, str] = {}
-        self._pages: list[int] = []  # for each step back in time, the oldest attempt on the page before
+        self._pages: list[Event] = []  # for each step back in time, the oldest attempt on the page before
         self.table = Table(["When", "Outcome", "Who"], wide=2)
         self.table.setAccessibleName("Attempts")
         self.newer, self.older = theme.button("Newer"), theme.button("Older")
@@ -47,16 +48,16 @@ class DashboardPage(QWidget):
         self.setLayout(theme.page(history, theme.card(why)))
         self.table.itemSelectionChanged.connect(self._explain)
         self.newer.clicked.connect(lambda: self._turn_to(self._pages[:-1]))
-        self.older.clicked.connect(lambda: self._turn_to([*self._pages, self._attempts[-1].id]))
+        self.older.clicked.connect(lambda: self._turn_to([*self._pages, self._attempts[-1].event]))
         backend.tick.connect(self._show_status)
         self._show(([], []))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._turn_to([])
 
-    def _turn_to(self, pages: list[int]) -> None:
+    def _turn_to(self, pages: list[Event]) -> None:
         self._pages, site = pages, self._backend.site
-        self._backend.clerk.run(
+        self._backend.office.run(
             lambda: (site.log.latest(_PAGE + 1, pages[-1] if pages else None), site.roster.everyone()),
             self._show,
             lambda error: self.summary.setText(str(error)),
@@ -78,7 +79,7 @@ class DashboardPage(QWidget):
     def _row(self, attempt: Attempt) -> list[tuple[str, str]]:
         decision = attempt.decision
         outcome, words = decision.outcome, f"{theme.OUTCOME_MARKS[decision.outcome]} {decision.outcome}"
-        name = who(decision.person, self._names)
+        name = who(attempt.event.member, self._names)
         if decision.reason is Reason.CONTRADICTION:
             words, name = "⚠ flagged", f"Face of {who(decision.candidate, self._names)}"
         return [

@@ -1,7 +1,7 @@
 """Digits to be read out: large, and far enough apart to be said one by one."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from kiosk.domain.challenge import LENGTH
 from kiosk.ui import theme
@@ -21,6 +21,7 @@ class DigitRow(QWidget):
         layout = theme.column(theme.row(*self._cards, spacing=16), self._time, None, spacing=14)
         layout.setContentsMargins(0, 10, 0, 0)
         self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.show_digits("")
 
     @property

@@ -1,6 +1,7 @@
 """The screen at the door."""
 
 import logging
+import math
 from collections.abc import Collection, Mapping, Sequence
 
 from PySide6.QtCore import QTimer
@@ -26,6 +27,20 @@ _INSTRUCTIONS = {
     Challenge.OFF: ("Say your phrase", "say your phrase"),
 }
 _WITHOUT_DEVICES = "Use your PIN: the camera or the microphone is not working."
+_SHUT = "This door is closed", "Nobody is let in just now. Ask the operator."
+_NO_ACCESS = "No access", "Ask the operator if this is wrong."
+_RULED = {
+    Reason.PIN_NEEDED: (Outcome.INCONCLUSIVE, "Now your PIN", "This door asks for that too."),
+    Reason.BIOMETRICS_NEEDED: (Outcome.INCONCLUSIVE, "Now press Start", "This door asks for your face and voice too."),
+    Reason.PAUSED: (Outcome.INCONCLUSIVE, "Use your PIN", "Face and voice are paused for a moment."),
+    Reason.OUTSIDE_HOURS: (Outcome.DENIED, "No access at this time", _NO_ACCESS[1]),
+    **dict.fromkeys(
+        (Reason.SUSPENDED, Reason.NOT_YET, Reason.EXPIRED, Reason.NOT_THIS_DOOR), (Outcome.DENIED, *_NO_ACCESS)
+    ),
+    **dict.fromkeys(
+        (Reason.LOCKED_DOWN, Reason.DESK, Reason.REVOKED, Reason.CUT_OFF_TOO_LONG), (Outcome.DENIED, *_SHUT)
+    ),
+}
 _RESULT_MS = 6000
 _PIN_PAD_MS = 30_000
 _log = logging.getLogger(__name__)
@@ -45,6 +60,8 @@ def public_words(
             else "Please come in."
         )
         return Outcome.GRANTED, f"Welcome, {who(decision.person, names)}", hint
+    if decision.reason in _RULED:
+        return _RULED[decision.reason]
     if decision.reason in (Reason.WRONG_PIN, Reason.PIN_PAUSED):
         return Outcome.DENIED, "Not accepted", "Check the number and the PIN. After several tries, wait a while."
     if decision.reason is Reason.STILL_LIPS:  # why would tell whoever holds a photo what to work on
@@ -64,8 +81,6 @@ class DoorPage(QWidget):
         self.headline, self.hint = theme.label(role="headline"), theme.label(role="muted")
         self.cascade, self.pin_pad, self._blank = CascadeTable(brief=True), PinPad(), QWidget()
         self.digits = DigitRow()
-        self._instruction, invitation = _INSTRUCTIONS[backend.site.settings.challenge]
-        self._invitation = f"Press Start, look at the camera, and {invitation}."
         self.start, self.use_pin = theme.button("Start", primary=True), theme.button("Use PIN")
         self._middle = QStackedWidget()
         for widget in (self._blank, self.digits, self.cascade, self.pin_pad):
@@ -92,13 +107,26 @@ class DoorPage(QWidget):
         self._rest()
 
     def _enable(self) -> None:
-        usable = self._backend.ready and not self._busy
+        watch = self._backend.watch
+        usable = self._backend.ready and not (self._busy or watch.shut or watch.paused_s)
         if self._resting:
-            self.hint.setText(_WITHOUT_DEVICES if self._backend.problems else self._invitation)
+            for label, words in zip((self.headline, self.hint), self._at_rest(), strict=True):
+                label.setText(words)
         if usable != self.start.isEnabled():
             self.start.setEnabled(usable)
             if usable and self.isVisible() and self._middle.currentWidget() is not self.pin_pad:
                 self.start.setFocus()
+
+    def _at_rest(self) -> tuple[str, str]:
+        watch = self._backend.watch
+        if watch.shut:
+            return _SHUT
+        if watch.stands_open:
+            return "Open", "The door is unlocked. Please come in."
+        if watch.paused_s:
+            return "Hello", f"Use your PIN, or wait {math.ceil(watch.paused_s)} s to use your face and voice."
+        invitation = f"Press Start, look at the camera, and {_INSTRUCTIONS[self._backend.site.settings.challenge][1]}."
+        return "Hello", _WITHOUT_DEVICES if self._backend.problems else invitation
 
     def _say(self, headline: str, hint: str, middle: QWidget, colour: str = theme.TEXT, busy: bool = False) -> None:
         self._timeout.stop()
@@ -113,6 +141,7 @@ class DoorPage(QWidget):
 
     def _rest(self) -> None:
         self.live.clear()
+        self._backend.site.doorway.forget_first_factor()
         self._say("Hello", "", self._blank)
         self._resting = True
         self._enable()
@@ -121,7 +150,13 @@ class DoorPage(QWidget):
         self.live.clear()
         asks = self._backend.site.settings.asks_digits
         hint = "One digit at a time. Keep your face in the picture." if asks else "Keep looking at the camera."
-        self._say(self._instruction, hint, self.digits if asks else self._blank, theme.VOICE, busy=True)
+        self._say(
+            _INSTRUCTIONS[self._backend.site.settings.challenge][0],
+            hint,
+            self.digits if asks else self._blank,
+            theme.VOICE,
+            busy=True,
+        )
         roster = self._backend.site.roster
         self._backend.run(
             lambda terminal, cancel: (terminal.attempt(cancel), roster.everyone()), self._answer, self._fail
@@ -137,7 +172,7 @@ class DoorPage(QWidget):
         site = self._backend.site
         self._say("Checking…", "", self._blank, busy=True)
         self._backend.clerk.run(
-            lambda: (site.attempt_pin(number, pin), site.roster.everyone()), self._answer, self._fail
+            lambda: (site.doorway.try_pin(number, pin), site.roster.everyone()), self._answer, self._fail
         )
 
     def _answer(self, answer: tuple[Attempt, Sequence[Person]]) -> None:
@@ -150,7 +185,11 @@ class DoorPage(QWidget):
             self.cascade.show_decision(decision, names)
         middle = self.cascade if explained else self._blank
         self._say(f"{theme.OUTCOME_MARKS[look]} {headline}", hint, middle, theme.OUTCOME_COLOURS[look])
-        self._timeout.start(_RESULT_MS)
+        half_way = decision.reason in (Reason.PIN_NEEDED, Reason.BIOMETRICS_NEEDED)
+        if decision.reason is Reason.PIN_NEEDED:
+            self._middle.setCurrentWidget(self.pin_pad)
+            self.pin_pad.ask_of(decision.candidate)
+        self._timeout.start(_PIN_PAD_MS if half_way else _RESULT_MS)
         self._backend.attempted.emit(attempt)
 
     def _fail(self, error: KioskError) -> None:

@@ -2,24 +2,25 @@
 
 import random
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QStackedWidget, QWidget
 
 from kiosk.domain.challenge import enrolment_prompts
 from kiosk.domain.decision import Reason
-from kiosk.domain.errors import KioskError, MisreadError
-from kiosk.domain.person import CONSENT_TEXT, GUIDED_TAKES, LONGEST_NAME, Person, clean_name
+from kiosk.domain.errors import DoubtfulFaceError, KioskError, MisreadError
+from kiosk.domain.person import CONSENT_TEXT, EVERYONE, GUIDED_TAKES, LONGEST_NAME, Person, clean_name
 from kiosk.domain.settings import Challenge
 from kiosk.domain.utterance import Observation
 from kiosk.domain.wording import ADVICE, EXPLANATIONS
+from kiosk.engine.office.people import Details
 from kiosk.store.log import Attempt
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.cascade import CascadeTable, who
 from kiosk.ui.digits import DigitRow
 from kiosk.ui.meters import LivePanel
-from kiosk.ui.pin_pad import PinPad
 
 
 class EnrolmentPage(QWidget):
@@ -34,15 +35,15 @@ class EnrolmentPage(QWidget):
         self.person: Person | None = None
         self._member: Person | None = None  # who is enrolling again
         self._script: list[str] = []  # the digits of the takes that are still to come
-        self._phrase = ""
+        self._phrase, self._details, self._override = "", Details(), False
         self.live = LivePanel(backend)
         self._steps = QStackedWidget()
-        for step in (self._details_step(), self._takes_step(), self._trial_step(), self._member_step()):
+        for step in (self._details_step(), self._takes_step(), self._trial_step()):
             self._steps.addWidget(step)
         self.setLayout(theme.page(self.live, theme.side_card(theme.column(self._steps))))
         backend.tick.connect(self._enable)
         backend.tick.connect(lambda: self.trial_digits.follow(backend))
-        self._reset()
+        self.reset()
 
     def _details_step(self) -> QWidget:
         self.name = QLineEdit(placeholderText="Full name", maxLength=LONGEST_NAME)
@@ -54,35 +55,35 @@ class EnrolmentPage(QWidget):
         theme.tint(self.details_error, theme.BAD)
         self.begin = theme.button("Begin", primary=True)
         self.begin.clicked.connect(self._begin)
-        self.again = theme.button("Enrol again")
-        self.again.setToolTip("For a member who has no digits yet, or who enrolled without the networks")
-        self.again.clicked.connect(self._ask_member)
+        self.again = QCheckBox("Already a member")
+        self.groups = QLineEdit(placeholderText=f"Groups: {EVERYONE}")
+        self.groups.setAccessibleName("Groups")
+        self.again.toggled.connect(self.groups.setDisabled)
+        self.again.toggled.connect(
+            lambda on: self.name.setPlaceholderText("Name or member number" if on else "Full name")
+        )
         return theme.framed(
             theme.column(
                 theme.label("Enrol", "headline"),
                 self.name,
+                self.again,
+                self.groups,
                 theme.label("The phrase that you will say at the door. It is no secret.", "caption"),
                 self.phrase,
                 theme.label(CONSENT_TEXT, "muted"),
                 self.consent,
                 self.details_error,
                 None,
-                theme.row(self.begin, self.again),
+                self.begin,
             )
         )
-
-    def _member_step(self) -> QWidget:
-        self.pin_pad, self.member_hint, back = PinPad(), theme.label(), theme.button("Cancel")
-        self.pin_pad.entered.connect(self._check_member)
-        back.clicked.connect(self._reset)
-        return theme.framed(theme.column(theme.label("Enrol again", "headline"), self.member_hint, self.pin_pad, back))
 
     def _takes_step(self) -> QWidget:
         self.progress, self.prompt = theme.label(role="heading"), theme.label(role="headline")
         self.feedback, self.digits = theme.label(role="heading"), DigitRow()
         self.record, self.abandon = theme.button("Record", primary=True), theme.button("Cancel")
         self.record.clicked.connect(self._record)
-        self.abandon.clicked.connect(self._reset)
+        self.abandon.clicked.connect(self.reset)
         return theme.framed(
             theme.column(
                 self.progress,
@@ -101,7 +102,7 @@ class EnrolmentPage(QWidget):
         self.cascade = CascadeTable(brief=True)
         self.trial, self.finish = theme.button("Trial login", primary=True), theme.button("Finish")
         self.trial.clicked.connect(self._try)
-        self.finish.clicked.connect(self._reset)
+        self.finish.clicked.connect(self.reset)
         self._note = theme.label("Note them now: they are your way in without the camera.", "caption")
         layout = theme.column(
             self.welcome,
@@ -134,14 +135,13 @@ class EnrolmentPage(QWidget):
                 if free and action.isVisible():
                     action.setFocus()
 
-    def _reset(self) -> None:
+    def reset(self) -> None:
         self._backend.cancel()
         self.takes, self.person, self._member, self._busy = [], None, None, False
-        self.name.setReadOnly(False)
-        self.again.setVisible(True)
+        self.again.setChecked(False)
+        self._override = False
         self.trial_digits.hide()
-        self.pin_pad.clear()
-        for text in (self.name, self.phrase, self.details_error, self.credentials, self.result):
+        for text in (self.name, self.groups, self.phrase, self.details_error, self.credentials, self.result):
             text.clear()
         self.consent.setChecked(False)
         self.cascade.hide()
@@ -149,35 +149,22 @@ class EnrolmentPage(QWidget):
         self._steps.setCurrentIndex(0)
         self._enable()
 
-    def _ask_member(self) -> None:
-        self.member_hint.setText("Your member number, then your PIN. Both will stay as they are.")
-        theme.tint(self.member_hint, theme.MUTED)
-        self._steps.setCurrentIndex(3)
-        self.pin_pad.number.setFocus()
-
-    def _check_member(self, number: int, pin: str) -> None:
-        self._backend.clerk.run(lambda: self._backend.site.member(number, pin), self._found_member, self._refuse_member)
-
-    def _found_member(self, member: Person) -> None:
-        if self._steps.currentIndex() == 3:
-            self._member = member
-            self.name.setText(member.name)
-            self.name.setReadOnly(True)
-            self.again.hide()
-            self._steps.setCurrentIndex(0)
-
-    def _refuse_member(self, error: KioskError) -> None:
-        self.member_hint.setText(_sentence(error))
-        theme.tint(self.member_hint, theme.BAD)
-        self.pin_pad.number.setFocus()
+    def _look_up(self) -> None:
+        """Who is meant: a member, if the operator has said so, or else a newcomer."""
+        site, terminal, typed = self._backend.site, self._backend.terminal, self.name.text()
+        self._member = site.roster.find(typed) if self.again.isChecked() else None
+        if self._member and self._member.with_networks and not (terminal and terminal.recogniser.networks):
+            raise KioskError(f"{self._member.name} was enrolled with the networks, which are not loaded")
+        self._details = Details(self._member.name if self._member else clean_name(typed), self.groups.text())
+        self._details.applied(Person(0, "", datetime.now(UTC)), site.store.directory())
 
     def _begin(self) -> None:
         try:
-            name = clean_name(self.name.text())
+            self._look_up()
         except KioskError as error:
-            self.details_error.setText(_sentence(error))
+            self.details_error.setText(theme.sentence(error))
             return
-        self._phrase = f"“{self.phrase.text().strip() or f'Hello, my name is {name}'}”"
+        self._phrase = f"“{self.phrase.text().strip() or f'Hello, my name is {self._details.name}'}”"
         with_digits = self._backend.site.settings.asks_digits or bool(self._member and self._member.with_digits)
         self._script = [""] * GUIDED_TAKES + (enrolment_prompts(random.Random()) if with_digits else [])
         self._steps.setCurrentIndex(1)
@@ -193,7 +180,7 @@ class EnrolmentPage(QWidget):
         self.digits.setVisible(bool(digits))
         self.feedback.setText(feedback)
         theme.tint(self.feedback, colour)
-        self.record.setText(action if left else "Save")
+        self.record.setText(action if left else "Enrol anyway" if self._override else "Save")
         self._enable()
 
     def _record(self) -> None:
@@ -227,10 +214,13 @@ class EnrolmentPage(QWidget):
     def _save(self) -> None:
         self._busy = self._saving = True
         self._show_progress("Saving…")
-        who, takes = self._member or self.name.text(), self.takes
-        self._backend.complete(lambda terminal: terminal.enrol(who, takes), self._saved, self._fail)
+        who, takes, actor, override = self._member or self._details, self.takes, self._backend.actor, self._override
+        self._backend.complete(lambda terminal: terminal.enrol(who, takes, actor, override), self._saved, self._fail)
 
     def _saved(self, enrolled: tuple[Person, str | None]) -> None:
+        if not self.takes:  # the operator was signed out meanwhile, so the PIN must not be shown
+            self._saving = False
+            return
         self.person, pin = enrolled
         self.takes, self._busy, self._saving = [], False, False
         self.welcome.setText(f"{self.person.name} is enrolled")
@@ -274,15 +264,11 @@ class EnrolmentPage(QWidget):
 
     def _fail(self, error: KioskError) -> None:
         self._busy = self._saving = False
-        if isinstance(error, MisreadError):
+        self._override = isinstance(error, DoubtfulFaceError)
+        if isinstance(error, MisreadError) and self.takes:
             digits, _ = self.takes.pop(GUIDED_TAKES + error.position)
             self._script.append(digits)
             self._show_progress("These did not sound like the rest. Once more, one at a time.", theme.UNSURE, "Retake")
             return
-        self._show_result(_sentence(error), theme.BAD)
-        self._show_progress(_sentence(error), theme.BAD, "Retake")
-
-
-def _sentence(error: KioskError) -> str:
-    text = str(error)
-    return f"{text[:1].upper()}{text[1:]}."
+        self._show_result(theme.sentence(error), theme.BAD)
+        self._show_progress(theme.sentence(error), theme.BAD, "Retake")

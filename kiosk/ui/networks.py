@@ -86,6 +86,8 @@ class NetworksPage(QWidget):
 
     def _installed(self, _: object) -> None:
         self._set_busy(False)
+        if self._backend.operator:
+            self._backend.note("install networks")
         self._backend.restart()
         self.finished.emit()
 

@@ -6,7 +6,8 @@ from PySide6.QtCore import QRegularExpression, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from kiosk.access.pin import LONGEST_NUMBER, PIN_DIGITS
+from kiosk.access.pin import PIN_DIGITS
+from kiosk.domain.person import LONGEST_NUMBER
 from kiosk.ui import theme
 
 
@@ -33,6 +34,13 @@ class PinPad(QWidget):
     def clear(self) -> None:
         self.number.clear()
         self.pin.clear()
+        self.number.show()
+
+    def ask_of(self, number: int | None) -> None:
+        """For someone whom the door already knows."""
+        self.number.setText(str(number))
+        self.number.hide()
+        self.pin.setFocus()
 
     def _press(self, text: str) -> None:
         field = self.pin if self.focusWidget() is self.pin else self.number

@@ -4,7 +4,18 @@ import os
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
-from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLabel, QLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QApplication,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
 
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.decision import Outcome
@@ -32,6 +43,10 @@ QProgressBar::chunk {{ background: {VOICE}; border-radius: 4px; }}
 QPushButton {{ background: {LINE}; border: 2px solid transparent; border-radius: 10px; padding: 11px 18px;
                font-size: 17px; outline: none; }}
 QPushButton#primary {{ background: {VOICE}; color: {GROUND}; font-weight: 600; }}
+QPushButton#small {{ padding: 6px 12px; font-size: 15px; }}
+QComboBox {{ background: {GROUND}; border: 2px solid {LINE}; border-radius: 8px; padding: 8px; font-size: 17px; }}
+QDialog {{ background: {CARD}; border: 1px solid {LINE}; }}
+QScrollArea, QScrollArea > QWidget > QWidget {{ background: {CARD}; }}
 QPushButton:focus {{ border-color: {TEXT}; }}
 QPushButton:disabled, QPushButton#primary:disabled {{ background: #252c39; color: #6b7588; }}
 QLineEdit {{ background: {GROUND}; border: 2px solid {LINE}; border-radius: 8px; padding: 8px; font-size: 17px; }}
@@ -43,9 +58,10 @@ QTabWidget::pane {{ border: none; }}
 QTabBar::tab {{ color: {MUTED}; background: none; padding: 10px 22px; font-size: 17px;
                 border-bottom: 3px solid transparent; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-color: {VOICE}; }}
-QTableWidget {{ background: {CARD}; border: none; font-size: 14px; outline: none; }}
-QTableWidget::item {{ padding: 0 6px; }}
-QTableWidget::item:selected {{ background: {LINE}; }}
+QTableView {{ background: {CARD}; border: none; font-size: 14px; outline: none; }}
+QTableView::item {{ padding: 0 6px; }}
+QTableView::item:selected {{ background: {LINE}; }}
+QHeaderView {{ background: {CARD}; }}
 QHeaderView::section {{ background: {CARD}; color: {MUTED}; border: none; padding: 4px 9px; font-size: 13px; }}
 """
 
@@ -81,10 +97,28 @@ def tint(widget: QWidget, colour: str = TEXT) -> None:
     widget.setStyleSheet(f"color: {colour}")
 
 
-def button(text: str, primary: bool = False) -> QPushButton:
+def button(text: str, primary: bool = False, small: bool = False) -> QPushButton:
     widget = QPushButton(text, autoDefault=True)
-    widget.setObjectName("primary" if primary else "")
+    widget.setObjectName("primary" if primary else "small" if small else "")
     return widget
+
+
+def sentence(error: Exception) -> str:
+    text = str(error)
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+def plain_table(table: QTableView) -> None:
+    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(26)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    table.horizontalHeader().setHighlightSections(False)
 
 
 def column(*items: QWidget | QLayout | None, spacing: int = 10) -> QVBoxLayout:

@@ -7,6 +7,7 @@ from kiosk.domain.errors import MisreadError
 from kiosk.domain.signals import Sound
 from kiosk.engine.enrolment import Takes
 from kiosk.engine.examiner import hear_digits
+from kiosk.engine.office.people import Details
 from kiosk.engine.recogniser import Recogniser
 from kiosk.evaluation.forgery import music, one_track
 from kiosk.features.take import Take
@@ -96,5 +97,5 @@ def test_sound_that_is_no_answer_stays_out_even_with_the_luckiest_prompt(recogni
 def test_a_take_with_the_wrong_digits_is_named_and_nobody_is_enrolled(recogniser, ada_takes, ada_readings):
     mislabelled = [*ada_readings[:4], (ada_readings[4][0][::-1], ada_readings[4][1]), ada_readings[5]]
     with pytest.raises(MisreadError, match="05862: it does not sound like 26850"):
-        recogniser.enrol("Eve", Takes(ada_takes, True, mislabelled))
+        recogniser.enrol(Details("Eve"), actor="test", takes=Takes(ada_takes, True, mislabelled))
     assert recogniser.site.roster.names() == {1: "Ada"}

@@ -1,5 +1,4 @@
 import threading
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -19,15 +18,9 @@ from kiosk.engine.station import Station
 from kiosk.engine.terminal import Terminal
 from kiosk.features.take import Take
 from tests.media import BABBLE, actor, persona, samples
+from tests.servers import until
 
 ADA = persona("ada", 6)
-
-
-def until(condition):
-    deadline_s = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.02)
 
 
 @pytest.fixture
@@ -42,6 +35,7 @@ def open_terminal(site):
     yield open_on
     for terminal in opened:
         terminal.station.close()
+        terminal.site.close()
 
 
 def ends_at_s(vision, clip, noise, with_lips):

@@ -9,10 +9,12 @@ import pytest
 
 from kiosk.capture.recording import Recording
 from kiosk.domain.decision import Outcome, Reason
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import DoubtfulFaceError, KioskError
 from kiosk.domain.settings import Settings
 from kiosk.domain.signals import Sound
 from kiosk.engine.enrolment import Takes, live_fault
+from kiosk.engine.office import people
+from kiosk.engine.office.people import Details
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.recordings import read_take
 from kiosk.engine.site import Site
@@ -94,12 +96,12 @@ def test_a_take_for_enrolment_is_checked_at_once(vision, picture, sound, fault):
 
 def test_the_same_take_twice_is_refused_and_nothing_is_stored(recogniser, ada_takes):
     with pytest.raises(KioskError, match="again: the same recording as take 1"):
-        recogniser.enrol("Eve", Takes([*ada_takes[:2], ("again", ada_takes[0][1])], True))
+        recogniser.enrol(Details("Eve"), actor="test", takes=Takes([*ada_takes[:2], ("again", ada_takes[0][1])], True))
     assert recogniser.site.roster.names() == {1: "Ada"}
 
 
 def test_a_removal_by_another_program_holds_at_the_next_attempt(recogniser, vision):
-    Site(recogniser.site.settings).roster.remove(1)
+    people.remove(Site(recogniser.site.settings).store, "test", "1")
     assert recogniser.identify(read_take(ADA, vision))[0].reason is Reason.NOBODY_ENROLLED
 
 
@@ -111,9 +113,9 @@ def test_a_rule_with_other_experts_is_fitted_from_the_stored_features(site, visi
 
 def test_a_damaged_template_shuts_out_that_person_alone(recogniser, vision, home, caplog):
     ben = [(str(n), observe(read_take(persona("ben", n), vision), None)) for n in (1, 2, 3)]
-    recogniser.enrol("Ben", Takes(ben, True))
+    recogniser.enrol(Details("Ben"), actor="test", takes=Takes(ben, True))
     with closing(sqlite3.connect(home / "kiosk.db")) as connection, connection:
-        connection.execute("UPDATE enrolments SET templates = x'00' WHERE number = 1")
+        connection.execute("UPDATE records SET sealed = x'00' WHERE kind = 'templates' AND key = '1'")
     restarted = Recogniser(recogniser.site)
     assert [restarted.identify(read_take(clip, vision))[0].person for clip in (ADA, persona("ben", 6))] == [None, 2]
     assert "member 1" in caplog.text
@@ -129,7 +131,7 @@ def real(data, models, tmp_path_factory):
             (str(m), observe(read_take(javanese(data, person, 2, m), vision), recogniser.networks))
             for m in (1, 3, 4, 5, 6)
         ]
-        recogniser.enrol(f"j{person}", Takes(takes, True))
+        recogniser.enrol(Details(f"j{person}"), actor="test", takes=Takes(takes, True))
     return recogniser, vision
 
 
@@ -156,14 +158,18 @@ def test_a_take_in_quite_another_voice_is_not_enrolled(data, real):
     sounds = [*map(samples, clips[:2]), samples(data / "grid" / "s1" / "bbaf2n.mp4")]
     takes = [observe(take_of(vision, pictures(c), s), recogniser.networks) for c, s in zip(clips, sounds, strict=True)]
     with pytest.raises(KioskError, match="c: the voice is not the one in"):
-        recogniser.enrol("Two", Takes(list(zip("abc", takes, strict=True)), True))
+        recogniser.enrol(Details("Two"), actor="test", takes=Takes(list(zip("abc", takes, strict=True)), True))
 
 
 def test_takes_of_two_people_are_not_enrolled_as_one(data, real):
     recogniser, vision = real
     clips = [javanese(data, 5, 1, 1), javanese(data, 5, 1, 2), javanese(data, 7, 1, 1)]
     with pytest.raises(KioskError, match=r"07-01-01_01\.mp4: the face is not the one in"):
-        recogniser.enrol("Two", Takes([(c.name, recogniser.observe(read_take(c, vision))) for c in clips], True))
+        recogniser.enrol(
+            Details("Two"),
+            actor="test",
+            takes=Takes([(c.name, recogniser.observe(read_take(c, vision))) for c in clips], True),
+        )
 
 
 def test_in_a_mixed_gallery_each_is_judged_by_what_they_enrolled_with_until_they_enrol_again(
@@ -172,7 +178,9 @@ def test_in_a_mixed_gallery_each_is_judged_by_what_they_enrolled_with_until_they
     shutil.copytree(real[0].site.settings.home, home)
     clips = [javanese(data, 5, 2, mood) for mood in (1, 3, 4, 5, 6)]
     early = Recogniser(Site(Settings(home=home)))
-    person, pin = early.enrol("j5", Takes([(c.name, early.observe(read_take(c, vision))) for c in clips], True))
+    person, pin = early.enrol(
+        Details("j5"), actor="test", takes=Takes([(c.name, early.observe(read_take(c, vision))) for c in clips], True)
+    )
     recogniser = Recogniser(Site(Settings(home=home, models=models)))
     assert [p.lacks(recogniser.network_names, False) for p in recogniser.site.roster.everyone()] == [
         [],
@@ -187,11 +195,11 @@ def test_in_a_mixed_gallery_each_is_judged_by_what_they_enrolled_with_until_they
     assert [decision.person for decision in decisions] == [1, 2, 3, None]
     assert ("face-net" in first.lineup, "face-net" in late.lineup) == (True, False)
     takes = Takes([(c.name, recogniser.observe(read_take(c, real[1]))) for c in clips], True)
-    renewed = recogniser.enrol_again(person, takes)
+    renewed, _ = recogniser.enrol(person, takes, "test")
     assert (renewed.number, renewed.with_networks, "face-net" in tried()[2].lineup) == (3, True, True)
-    assert recogniser.site.attempt_pin(3, pin).decision.person == 3
+    assert recogniser.site.doorway.try_pin(3, pin).decision.person == 3
     with pytest.raises(KioskError, match="networks, which are missing"):
-        early.enrol_again(renewed, takes)
+        early.enrol(renewed, takes, "test")
 
 
 def test_a_template_is_never_compared_with_another_networks_embedding(data, real, monkeypatch):
@@ -252,3 +260,25 @@ def test_a_sharp_photo_cannot_borrow_the_lips_of_a_blurred_face(data, real, blur
     sights = [*live[:15], *photo, *live[15 + frames :]]
     take = Take.of(one_track(sights, [index / 15 for index in range(len(sights))]), clip.whole_sound())
     assert recogniser.identify(take)[0].person is None
+
+
+@pytest.mark.parametrize("with_networks", [False, True])
+def test_a_face_is_not_enrolled_under_a_second_name_with_other_words_unless_the_operator_says_so(
+    data, models, real, home, vision, with_networks
+):
+    shutil.copytree(real[0].site.settings.home, home)
+    recogniser = Recogniser(Site(Settings(home=home, models=models if with_networks else None)))
+    clips = [javanese(data, 3, 4, mood) for mood in (1, 2, 3)]
+    takes = Takes(
+        [(c.name, recogniser.observe(read_take(c, real[1] if with_networks else vision))) for c in clips], False
+    )
+    with pytest.raises(DoubtfulFaceError, match=r"already, as j3 \(member 2\)"):
+        recogniser.enrol(Details("Someone Else"), takes, "test")
+    assert recogniser.enrol(Details("Her Twin"), takes, "test", override=True)[0].number == 3
+
+
+def test_one_members_enrolment_is_not_replaced_by_another_face(data, real):
+    recogniser, vision = real
+    takes = Takes([(str(m), recogniser.observe(read_take(javanese(data, 9, 2, m), vision))) for m in (1, 2, 3)], True)
+    with pytest.raises(DoubtfulFaceError, match="not the face that j1 enrolled"):
+        recogniser.enrol(recogniser.site.roster.find("1"), takes, "test")

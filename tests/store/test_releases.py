@@ -1,4 +1,4 @@
-"""Each folder in releases/ is a site as a release wrote it: the synthetic Ada, a throwaway key, and one attempt."""
+"""releases/ holds a site in each format, as it was written: the synthetic Ada, a throwaway key, and one attempt."""
 
 import json
 import shutil
@@ -14,20 +14,24 @@ from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.recordings import read_take
 from kiosk.engine.site import Site
 from kiosk.experts.background import Background
+from kiosk.store.backup import restore
 from tests.media import answer, persona, take_of
 
-PINS = {"0001": "432799"}
+PINS = {"0001": "432799", "0003.backup": "530037"}
 
 
 @pytest.mark.parametrize("rule", ["kiosk", "L @ AL @ F"], ids=["stored templates", "refitted from features"])
 @pytest.mark.parametrize("release", PINS)
 def test_a_site_from_every_release_opens_whole(home, vision, release, rule):
-    shutil.copytree(Path(__file__).with_name("releases") / release, home)
+    stored = Path(__file__).with_name("releases") / release
+    shutil.copytree(stored, home) if stored.is_dir() else restore(stored, home, "a throwaway passphrase", False, "test")
     site = Site(Settings(home=home, rule=rule))
     [attempt] = site.log.latest(5)
+    assert "events verify" in site.log.verify()
+    assert site.roster.find("1").consent.startswith("I agree")
     assert site.roster.names() == {1: "Ada Example"}
     assert (attempt.decision.person, bool(attempt.trace.phi_audio)) == (1, True)
-    assert site.attempt_pin(1, PINS[release]).decision.person == 1
+    assert site.doorway.try_pin(1, PINS[release]).decision.person == 1
     recogniser = Recogniser(site)
     assert recogniser.identify(read_take(persona("ada", 7), vision))[0].person == 1
     challenged = recogniser.identify(take_of(vision, *answer("ada", "52907"), True), question=Question("52907"))[0]

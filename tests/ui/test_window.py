@@ -1,4 +1,3 @@
-import gc
 import json
 import socket
 import threading
@@ -6,7 +5,6 @@ from dataclasses import replace
 from itertools import cycle
 
 import pytest
-import shiboken6
 from PySide6.QtCore import QPoint, Qt
 
 from kiosk.capture.devices import choose_devices
@@ -14,50 +12,14 @@ from kiosk.capture.microphone import Microphone
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.cli.window import demo_window
-from kiosk.domain.decision import Decision, Outcome, Reason, Trace
+from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Challenge, Settings, load_settings
 from kiosk.engine.site import Site
-from kiosk.engine.terminal import Terminal
-from kiosk.ui.backend import Backend
+from kiosk.store.log import Detail
 from kiosk.ui.door import public_words
-from kiosk.ui.window import Window
 from tests.media import actor, javanese, persona, pictures, samples, write
-
-PATIENCE_MS = 60_000
-
-
-@pytest.fixture
-def windows(qtbot):
-    """Deleted here, since the garbage collector might do it on a worker's thread."""
-    opened = []
-    yield opened
-    for window in opened:
-        window.close()
-        shiboken6.delete(window.backend)
-        shiboken6.delete(window)
-    gc.collect()
-
-
-@pytest.fixture
-def open_window(windows):
-    def open_on(site, devices):
-        windows.append(Window(Backend(site, lambda: Terminal(site, devices))))
-        windows[-1].show()
-        return windows[-1]
-
-    return open_on
-
-
-@pytest.fixture
-def press(qtbot):
-    def press_and_wait(button):
-        """Until what it started is done."""
-        qtbot.waitUntil(lambda: button.isEnabled() and button.isVisible(), timeout=PATIENCE_MS)
-        qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
-        qtbot.waitUntil(button.isEnabled, timeout=PATIENCE_MS)
-
-    return press_and_wait
+from tests.ui.conftest import PATIENCE_MS
 
 
 def playing(clips):
@@ -143,7 +105,7 @@ def test_a_member_gets_in_with_sound_from_a_pulseaudio_microphone(site, pulse, o
 def test_a_first_run_without_devices_says_so_and_offers_the_demo(qtbot, home, open_window, monkeypatch):
     started = []
     monkeypatch.setattr("kiosk.ui.window.QProcess.startDetached", lambda _, arguments: started.append(arguments))
-    window = open_window(Site(Settings(home=home)), choose_devices("97", "No Such Headset"))
+    window = open_window(Site(Settings(home=home)), choose_devices("97", "No Such Headset"), signed_in=False)
     qtbot.waitUntil(lambda: window.problem.text().count("was not found") == 2, timeout=PATIENCE_MS)
     assert window.play_demo.isVisible()
     qtbot.mouseClick(window.play_demo, Qt.MouseButton.LeftButton)
@@ -151,7 +113,7 @@ def test_a_first_run_without_devices_says_so_and_offers_the_demo(qtbot, home, op
 
 
 def test_with_dead_devices_the_pin_still_opens_and_no_demo_is_offered(qtbot, site, ada_pin, open_window, press):
-    window = open_window(site, choose_devices("97", "No Such Headset"))
+    window = open_window(site, choose_devices("97", "No Such Headset"), signed_in=False)
     door = window.door
     qtbot.waitUntil(window.banner.isVisible, timeout=PATIENCE_MS)
     assert not door.start.isEnabled()
@@ -179,7 +141,7 @@ def test_turning_to_the_pin_while_a_take_is_scored_drops_its_answer(qtbot, site,
     qtbot.waitUntil(window.door.start.isEnabled, timeout=PATIENCE_MS)
     recogniser, scoring, go_on, idle = window.backend.terminal.recogniser, threading.Event(), threading.Event(), []
     identify = recogniser.identify
-    monkeypatch.setattr(recogniser, "identify", lambda take, **_: (scoring.set(), go_on.wait(), identify(take))[-1])
+    monkeypatch.setattr(recogniser, "identify", lambda take, *_: (scoring.set(), go_on.wait(), identify(take))[-1])
     window.door.start.click()
     qtbot.waitUntil(scoring.is_set, timeout=PATIENCE_MS)
     window.door.use_pin.click()
@@ -204,7 +166,7 @@ def test_cancelling_an_enrolment_stores_nothing(qtbot, home, open_window, press)
 
 def test_the_dashboard_pages_back_through_old_attempts(qtbot, site, open_window, press):
     for _ in range(103):
-        site.log.record(Decision(Outcome.GRANTED, Reason.PIN, 7), Trace(), {})
+        site.log.record(Detail(Decision(Outcome.GRANTED, Reason.PIN, 7)), 7)
     window = open_window(attended(site), playing([persona("ada", 6)]))
     dashboard = window.dashboard
     window.pages.setCurrentWidget(dashboard)
@@ -256,17 +218,27 @@ def test_the_digits_are_on_the_screen_only_while_the_attempt_is_under_way(qtbot,
     assert (door.digits.digits, door.digits.isVisible()) == ("", False)
 
 
-def test_enrolling_again_takes_the_members_pin(qtbot, site, ada_pin, open_window, press):
-    window = open_window(site, actor("ada").devices)
+def test_enrolling_again_is_for_a_member_and_a_second_name_for_a_face_takes_an_override(
+    qtbot, site, open_window, press
+):
+    window = open_window(attended(site), playing([persona("ada", n) for n in (4, 5, 6, 7, 1)]))
     enrolment = window.enrolment
     window.pages.setCurrentWidget(enrolment)
-    press(enrolment.again)
-    enrolment.pin_pad.entered.emit(1, "0")
-    qtbot.waitUntil(lambda: enrolment.member_hint.text().startswith("Not accepted"))
-    enrolment.pin_pad.entered.emit(1, ada_pin)
-    qtbot.waitUntil(enrolment.name.isVisible)
-    assert (enrolment.name.text(), enrolment.name.isReadOnly(), enrolment.begin.isEnabled()) == ("Ada", True, False)
-    assert all(attempt.trial for attempt in site.log.latest(2))
+    enrolment.name.setText("Eve")
+    for box in (enrolment.again, enrolment.consent):
+        box.setChecked(True)
+    press(enrolment.begin)
+    assert enrolment.details_error.text() == "Nobody is enrolled as Eve."
+    enrolment.again.setChecked(False)
+    press(enrolment.begin)
+    for _ in range(5):
+        press(enrolment.record)
+    assert (enrolment.feedback.text(), enrolment.record.text()) == (
+        "This face is enrolled already, as Ada (member 1).",
+        "Enrol anyway",
+    )
+    press(enrolment.record)
+    assert site.roster.names() == {1: "Ada", 2: "Eve"}
 
 
 def test_the_first_run_offers_the_networks_and_uses_them_once_a_download_is_whole(qtbot, home, mirror, open_window):

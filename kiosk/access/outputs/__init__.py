@@ -1,0 +1,1 @@
+"""Locks and alerts: relays, MQTT, webhooks and commands."""

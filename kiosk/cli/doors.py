@@ -1,0 +1,137 @@
+"""`kiosk doors` and `kiosk outputs`."""
+
+import os
+import time
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kiosk.cli.common import ACTOR, Yes, confirm, group, opened
+from kiosk.cli.people import switch
+from kiosk.cli.rules import add_list
+from kiosk.domain.errors import KioskError
+from kiosk.domain.outputs import TEST_PULSE_S, Means, Output
+
+doors = group("The site's machines, and their locks.")
+outputs = group("Where unlocks and alerts are sent.")
+add_list(doors, "doors")
+add_list(outputs, "outputs")
+
+Which = Annotated[str | None, typer.Argument(metavar="[DOOR]", help="Its name or number.")]
+
+
+@doors.command("set")
+def set_door(
+    which: Which = None,
+    name: str | None = None,
+    role: Annotated[str | None, typer.Option(metavar="door|desk|both")] = None,
+    with_pin: Annotated[
+        bool | None, typer.Option("--with-pin/--without-pin", help="Biometrics and PIN together.")
+    ] = None,
+    open_hours: Annotated[str | None, typer.Option(help="A schedule in which it stands unlocked, or none.")] = None,
+    unlock_seconds: str | None = None,
+    time_zone: Annotated[str | None, typer.Option(help="Like Europe/Berlin; none for the machine's.")] = None,
+) -> None:
+    """Change a door; by default, this machine."""
+    from kiosk.engine.office import rules
+
+    with opened() as site:
+        door = rules.set_door(
+            site.store, ACTOR, which, name, role, switch(with_pin), open_hours, unlock_seconds, time_zone
+        )
+    typer.echo(f"Saved: {door.name}.")
+
+
+@doors.command()
+def unlock() -> None:
+    """Unlock this machine's door, once."""
+    with opened() as site:
+        sent, door = site.doorway.unlock(ACTOR), site.doorway.door
+        _wait(sent, door.unlock_s if door else 0)
+    typer.echo("Unlocked.")
+
+
+@doors.command()
+def lockdown(which: Which = None, end: Annotated[bool, typer.Option("--end", help="End it.")] = False) -> None:
+    """Let nobody in, and end open hours: at one door, or by default at all."""
+    from kiosk.engine.office import rules
+
+    with opened() as site:
+        names = ", ".join(door.name for door in rules.lock_down(site.store, ACTOR, which, not end))
+    typer.echo(f"{'No longer locked down' if end else 'Locked down'}: {names}.")
+
+
+@doors.command()
+def revoke(which: Annotated[str, typer.Argument(metavar="DOOR")], yes: Yes = False) -> None:
+    """Cut a door off from a shared site for good, and change the site's key, which it knew."""
+    from kiosk.store.sharing import revoke_door
+
+    with opened() as site:
+        confirm(yes, f"revoking {site.store.directory().door(which).name}")
+        door = revoke_door(site.store, which, ACTOR)
+    typer.echo(f"Revoked {door.name}, and changed the site's key.")
+    if door.login is None:
+        typer.echo("It knew the password of the database's owner: change that too.", err=True)
+
+
+@outputs.command()
+def add(
+    name: str,
+    means: Means,
+    target: Annotated[str, typer.Argument(help="A serial port, mqtts://user@host/topic, https://..., or a command.")],
+    alerts: Annotated[bool, typer.Option("--alerts", help="For every door's alerts, and not for unlocking.")] = False,
+    door: Annotated[str | None, typer.Option(help="The door that it unlocks; by default, this machine.")] = None,
+    ca: Annotated[Path | None, typer.Option(help="The certificate of your own authority, in PEM.")] = None,
+    on: Annotated[str, typer.Option(help="A relay's bytes in hexadecimal.")] = Output.on,
+    off: str = Output.off,
+    baud: int = Output.baud,
+) -> None:
+    """Add an output. A broker's password, or a webhook's secret, comes from KIOSK_OUTPUT_PASSWORD or a prompt."""
+    from urllib.parse import urlsplit
+
+    from kiosk.cli.common import secret
+    from kiosk.engine.office.outputs import add_output
+
+    if alerts and door:
+        raise KioskError("alerts come from every door, so --door does not go with --alerts")
+    Output(name, means, target, None, on=on, off=off, baud=baud).check()
+    given = os.environ.get("KIOSK_OUTPUT_PASSWORD", "") if means is Means.WEBHOOK else ""
+    if means is Means.MQTT and urlsplit(target).username:
+        given = secret("KIOSK_OUTPUT_PASSWORD", "broker's password")
+    with opened() as site:
+        number = None if alerts else site.store.directory().door(door or str(site.store.door)).number
+        output = add_output(site.store, ACTOR, Output(name, means, target, number, given, "", on, off, baud), ca)
+    typer.echo(
+        f"Added {output.name}."
+        + (f" Its signatures use this secret: {output.secret}" if output.secret != given else "")
+    )
+
+
+@outputs.command()
+def remove(name: str) -> None:
+    """Remove an output."""
+    from kiosk.engine.office.outputs import remove_output
+
+    with opened() as site:
+        remove_output(site.store, ACTOR, name)
+    typer.echo("Removed.")
+
+
+@outputs.command()
+def test(name: str) -> None:
+    """Pulse a relay for a second, or send a test message."""
+    with opened() as site:
+        _wait([site.doorway.test(name, ACTOR)], TEST_PULSE_S)
+    typer.echo("Sent.")
+
+
+def _wait(sent: list["Future[str | None]"], pulse_s: float) -> None:
+    """A relay is released when this program ends, so it stays for as long as the pulse."""
+    end_s = time.monotonic() + pulse_s
+    failures = [failure for future in sent if (failure := future.result())]
+    if len(failures) < len(sent):
+        time.sleep(max(end_s - time.monotonic(), 0))
+    if failures:
+        raise KioskError(f"an output failed: {failures[0]}")

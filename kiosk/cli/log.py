@@ -1,0 +1,86 @@
+"""`kiosk log`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kiosk.cli.common import ACTOR, Json, opened, show
+from kiosk.cli.output import complain
+from kiosk.domain.errors import KioskError
+
+app = typer.Typer()
+
+Person = Annotated[str, typer.Option(help="A member's number or name.")]
+Door = Annotated[str, typer.Option(help="A door's number or name.")]
+Kind = Annotated[str, typer.Option(help="attempt, trial, action, alert or system.")]
+Outcome = Annotated[str, typer.Option(help="granted, denied or inconclusive.")]
+Since = Annotated[str, typer.Option(help="The first day, like 2027-01-31.")]
+Until = Annotated[str, typer.Option(help="The last day.")]
+_TAMPERED = 1
+
+
+@app.callback(invoke_without_command=True)
+def page(
+    context: typer.Context,
+    person: Person = "",
+    door: Door = "",
+    kind: Kind = "",
+    outcome: Outcome = "",
+    since: Since = "",
+    until: Until = "",
+    count: Annotated[int, typer.Option(min=1, max=100_000, help="How many to show.")] = 50,
+    before: Annotated[int | None, typer.Option(min=1, max=2**62, help="Go on after the event with this id.")] = None,
+    as_json: Json = False,
+) -> None:
+    """The audit log: attempts, operators' actions and alerts, the newest first."""
+    if context.invoked_subcommand:
+        if person or door or kind or outcome or since or until:
+            raise KioskError(f"put the filters after the word {context.invoked_subcommand}")
+        return
+    from kiosk.engine.office.listings import Search, event_rows
+    from kiosk.store import audit
+
+    with opened() as site, site.store.master.read() as transaction:
+        directory, last = site.store.directory(), audit.by_id(transaction, before) if before else None
+        if before and last is None:
+            raise KioskError(f"the log has no event {before}")
+        events = audit.find(
+            transaction, Search(person, door, kind, outcome, since, until).parsed(directory), count, last, False
+        )
+    show(list(event_rows(directory, events)), as_json, "No event matches.")
+
+
+@app.command()
+def verify() -> None:
+    """Check that no event was changed, added or taken out. Exits with 1 if one was."""
+    from kiosk.store.chain import TamperedError
+
+    with opened() as site:
+        try:
+            typer.echo(site.log.verify())
+        except TamperedError as error:
+            complain(error)
+            raise typer.Exit(_TAMPERED) from error
+
+
+@app.command()
+def export(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE.csv]", help="By default, standard output.")] = None,
+    person: Person = "",
+    door: Door = "",
+    kind: Kind = "",
+    outcome: Outcome = "",
+    since: Since = "",
+    until: Until = "",
+) -> None:
+    """Write events as CSV, in which no cell runs as a formula."""
+    from kiosk.engine.office.listings import Search, export_log, export_log_to
+
+    search = Search(person, door, kind, outcome, since, until)
+    with opened() as site:
+        if file:
+            export_log_to(site, ACTOR, search, file)
+        else:
+            export_log(site, ACTOR, search, sys.stdout)

@@ -1,0 +1,52 @@
+"""What the log holds. Members and operators appear by number, so erasing a person leaves the log as it is."""
+
+import getpass
+import secrets
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    ATTEMPT = "attempt"
+    TRIAL = "trial"  # an attempt that opens nothing: the login that ends an enrolment
+    ACTION = "action"  # by an operator
+    ALERT = "alert"
+    SYSTEM = "system"
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: Kind
+    what: str  # an attempt's reason, or the name of an action or an alert
+    door: int | None = None
+    member: int | None = None
+    outcome: str | None = None
+    actor: str | None = None
+    note: str = ""
+    detail: bytes = b""  # an attempt's decision and traces
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    uid: bytes = field(default_factory=lambda: secrets.token_bytes(12))  # by which an upload is never doubled
+    id: int = 0  # its place in the log, once it has one
+
+
+@dataclass(frozen=True)
+class Filter:
+    kinds: tuple[Kind, ...] = ()
+    member: int | None = None
+    door: int | None = None
+    outcome: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None  # exclusive
+
+
+def operator_actor(number: int) -> str:
+    return f"operator {number}"
+
+
+def account_actor() -> str:
+    """The command line trusts the system account, and the log says which it was."""
+    try:
+        return f"account {getpass.getuser()}"
+    except (KeyError, OSError):
+        return "account"

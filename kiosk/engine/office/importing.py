@@ -1,0 +1,159 @@
+"""People from a CSV file: all of them or none."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from kiosk.domain.dates import DateOrder, order_of
+from kiosk.domain.errors import KioskError
+from kiosk.domain.person import Person, parse_number
+from kiosk.domain.sheets import label, read_rows
+from kiosk.engine.office.people import Details
+from kiosk.engine.office.values import differences
+from kiosk.store import audit
+from kiosk.store.directory import Directory, DirectoryCache
+from kiosk.store.store import Store
+from kiosk.store.transaction import PERSON, PIN, Transaction
+
+MOST_ROWS = 200_000
+_MOST_ERRORS = 50
+_COLUMNS = ("number", *(detail.name for detail in fields(Details)), "first name", "last name")
+_SYNONYMS = {
+    synonym: column
+    for column, synonyms in {
+        "number": ("member number", "member", "member no", "member id", "employee number", "employee id", "no", "id"),
+        "name": ("full name", "member name", "employee name"),
+        "first name": ("given name", "forename", "firstname"),
+        "last name": ("family name", "surname", "lastname"),
+        "groups": ("group",),
+        "starts": ("start", "start date", "starts on", "valid from", "from"),
+        "expires": (
+            "expiry",
+            "expiry date",
+            "expires on",
+            "expiration",
+            "expiration date",
+            "end",
+            "end date",
+            "valid until",
+            "until",
+        ),
+    }.items()
+    for synonym in synonyms
+}
+
+
+class RowsError(KioskError):
+    def __init__(self, file: Path, errors: list[str]) -> None:
+        self.lines = [f"{file}, {error}" for error in errors[:_MOST_ERRORS]]
+        super().__init__(
+            f"{file}: {len(errors)} {'row is' if len(errors) == 1 else 'rows are'} wrong, so nothing was imported"
+        )
+
+
+@dataclass
+class Plan:
+    added: list[Person] = field(default_factory=list)
+    changed: list[tuple[Person, Person]] = field(default_factory=list)
+    suspended: list[Person] = field(default_factory=list)  # for being missing from the file
+    unchanged: int = 0
+    notices: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        return [
+            *(
+                f"add {p.number} {p.name}: {differences(Person(p.number, p.name, p.enrolled_at), p)}".rstrip(": ")
+                for p in self.added
+            ),
+            *(f"change {new.number} {new.name}: {differences(old, new)}" for old, new in self.changed),
+            *(f"suspend {person.number} {person.name}" for person in self.suspended),
+        ]
+
+    def summary(self) -> str:
+        counts = {"added": len(self.added), "changed": len(self.changed), "suspended": len(self.suspended)}
+        return ", ".join(f"{count} {what}" for what, count in {**counts, "unchanged": self.unchanged}.items())
+
+
+def import_people(
+    store: Store, actor: str, file: Path, dry_run: bool, suspend_missing: bool, order: DateOrder | None = None
+) -> Plan:
+    """By member number. An empty cell leaves a value as it is. Newcomers have no PIN yet."""
+    rows = []
+    for line, row in read_rows(file, _COLUMNS, ["number"], _SYNONYMS):
+        rows.append((line, row))
+        if len(rows) > MOST_ROWS:
+            raise KioskError(f"{file}: more than the limit of {MOST_ROWS:,} rows")
+    if not rows:
+        raise KioskError(f"{file}: it lists nobody")
+    order = order or order_of(row.get(column, "") for _, row in rows for column in ("starts", "expires"))
+    if dry_run:
+        with store.master.read() as transaction:
+            return _plan(file, rows, DirectoryCache().at(transaction), transaction, suspend_missing, order)
+    with store.change(actor) as change:
+        plan = _plan(file, rows, change.site, change.records, suspend_missing, order)
+        edits = [*plan.changed, *((person, replace(person, suspended=True)) for person in plan.suspended)]
+        change.records.put_all(PERSON, {p.number: p for p in (*plan.added, *(new for _, new in edits))})
+        events = [change.event("add person", person.number, "imported") for person in plan.added]
+        events += [change.event("edit person", new.number, f"imported; {differences(old, new)}") for old, new in edits]
+        audit.append(change.records, [*events, change.event("import people", note=plan.summary())])
+    return plan
+
+
+def _plan(
+    file: Path,
+    rows: list[tuple[int, dict[str, str]]],
+    site: Directory,
+    transaction: Transaction,
+    suspend_missing: bool,
+    order: DateOrder | None,
+) -> Plan:
+    plan, errors, now = Plan(), [], datetime.now(UTC)
+    if unused := [name for name in rows[0][1] if name and name not in _COLUMNS]:
+        plan.notices.append(f"these columns are not used: {', '.join(unused)}")
+    given, seen = set(transaction.keys(PERSON)), dict[int, tuple[int, Person]]()
+    for line, row in rows:
+        try:
+            number = parse_number(row["number"])
+            old, details = site.get(PERSON, number), _details(row)
+            if old is None and str(number) in given:
+                plan.notices.append(
+                    f"line {line} is left out: member {number} was erased, and no number is given twice"
+                )
+                continue
+            if old is None and details.name is None:
+                raise KioskError(f"member {number} is new, and the file has no column for the name")
+            if old and _is_someone_else(old, details.name) and transaction.get(PIN, number):
+                raise KioskError(
+                    f"member {number} is known here as {old.name}; if it is the same person, rename them first"
+                )
+            person = details.applied(old or Person(number, "", now), site, order)
+            first, earlier = seen.setdefault(number, (line, person))
+            if earlier != person:
+                raise KioskError(f"member {number} is on line {first} too, with other details")
+        except KioskError as error:
+            errors.append(f"line {line}: {error}")
+            continue
+        if first == line and old is None:
+            plan.added.append(person)
+        elif first == line and old and old != person:
+            plan.changed.append((old, person))
+    if errors:
+        raise RowsError(file, errors)
+    plan.unchanged = len(seen) - len(plan.added) - len(plan.changed)
+    if suspend_missing:
+        plan.suspended = [p for p in site.people if p.number not in seen and not (p.suspended or p.visitor)]
+    return plan
+
+
+def _details(row: Mapping[str, str]) -> Details:
+    cells = {detail.name: row.get(detail.name) for detail in fields(Details)}
+    if cells["name"] is None and {"first name", "last name"} & row.keys():
+        cells["name"] = f"{row.get('first name', '')} {row.get('last name', '')}"
+    # An empty cell must never lift a suspension or an expiry, or move someone into the group that may go everywhere.
+    return Details(**{name: cell if name == "name" else (cell or "").strip() or None for name, cell in cells.items()})
+
+
+def _is_someone_else(person: Person, name: str | None) -> bool:
+    """A number that was given out here may be another person's in the file, whose rights this one must not get."""
+    return bool(name and not set(label(name).split()) & set(label(person.name).split()))

@@ -1,0 +1,177 @@
+"""Adding, changing and erasing members."""
+
+import io
+import json
+import zipfile
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from kiosk.access.pin import generate
+from kiosk.access.rules import local_time
+from kiosk.domain.access import Guesses, Pin
+from kiosk.domain.dates import DateOrder
+from kiosk.domain.errors import KioskError
+from kiosk.domain.events import Filter
+from kiosk.domain.files import private_file
+from kiosk.domain.person import EVERYONE, LONGEST_NUMBER, Person, clean_name
+from kiosk.engine.office.values import differences, listed, optional_date, yes_or_no
+from kiosk.store.directory import Directory
+from kiosk.store.log import Attempt, Log
+from kiosk.store.roster import Biometrics
+from kiosk.store.store import Change, Store
+from kiosk.store.transaction import ARCHIVES, DOOR, GROUP, GUESSES, OUTPUT, PERSON, PIN
+
+
+@dataclass(frozen=True)
+class Details:
+    """As typed. None leaves a value as it is."""
+
+    name: str | None = None
+    groups: str | None = None
+    starts: str | None = None
+    expires: str | None = None
+    suspended: str | None = None
+    visitor: str | None = None
+
+    def applied(self, person: Person, site: Directory, order: DateOrder | None = None) -> Person:
+        if self.name is not None:
+            person = replace(person, name=clean_name(self.name))
+        if self.groups is not None:
+            names = [site.named(GROUP, name).name for name in listed(self.groups)]
+            person = replace(person, groups=tuple(dict.fromkeys(names)) or (EVERYONE,))
+        person = replace(
+            person,
+            starts=person.starts if self.starts is None else optional_date(self.starts, order),
+            expires=person.expires if self.expires is None else optional_date(self.expires, order),
+            suspended=person.suspended if self.suspended is None else yes_or_no(self.suspended),
+            visitor=person.visitor if self.visitor is None else yes_or_no(self.visitor),
+        )
+        if person.visitor and person.expires is None:
+            person = replace(person, expires=person.starts or local_time(None, datetime.now(UTC)).date())
+        if person.starts and person.expires and person.expires < person.starts:
+            raise KioskError(f"the expiry, {person.expires}, comes before the start, {person.starts}")
+        return person
+
+
+def add(store: Store, actor: str, details: Details, biometrics: Biometrics | None = None) -> tuple[Person, str]:
+    """With their PIN. Without biometrics, that is their way in."""
+    with store.change(actor) as change:
+        if (number := change.records.next_number(PERSON)) >= 10**LONGEST_NUMBER:
+            raise KioskError("the member numbers have run out; import this person under a free one")
+        person = details.applied(Person(number, "", datetime.now(UTC)), change.site)
+        change.log("add person", number, differences(Person(number, person.name, person.enrolled_at), person))
+        person = _enrolled(change, person, biometrics)
+        return person, new_pin(change, number)
+
+
+def enrol_again(store: Store, actor: str, number: int, biometrics: Biometrics) -> tuple[Person, str | None]:
+    """The name, the number and the rules stay. So does the PIN; someone who has none gets one."""
+    with store.change(actor) as change:
+        person = _enrolled(change, change.site.person(str(number)), biometrics)
+        pin = None if change.records.get(PIN, number) else new_pin(change, number)
+    store.copy.scrub()
+    return person, pin
+
+
+def edit(store: Store, actor: str, who: str, details: Details) -> Person:
+    with store.change(actor) as change:
+        old = change.site.person(who)
+        if (person := details.applied(old, change.site)) != old:
+            change.records.put(PERSON, person.number, person)
+            change.log("edit person", person.number, differences(old, person))
+    return person
+
+
+def renew_pin(store: Store, actor: str, who: str) -> str:
+    """It also ends any pause."""
+    with store.change(actor) as change:
+        number = change.site.person(who).number
+        change.log("new pin", number)
+        return new_pin(change, number)
+
+
+def set_duress_pin(store: Store, actor: str, who: str, wanted: bool = True) -> str | None:
+    with store.change(actor) as change:
+        number = change.site.person(who).number
+        if wanted and not any(output.takes_alerts for output in change.site.all(OUTPUT)):
+            raise KioskError("a duress PIN would alert nobody: first add an output for alerts")
+        if (stored := change.records.get(PIN, number)) is None:
+            raise KioskError("this person has no PIN yet; give them one first")
+        pin, hashed = generate(change.records.vault, stored) if wanted else (None, None)
+        change.records.put(PIN, number, replace(stored, duress=hashed))
+        change.log("set duress pin" if wanted else "clear duress pin", number)
+    return pin
+
+
+def withdraw_consent(store: Store, actor: str, who: str) -> Person:
+    """Their biometrics are erased, and their PIN still lets them in."""
+    with store.change(actor) as change:
+        person = replace(
+            change.site.person(who), consent="", takes=0, same_phrase=False, with_digits=False, networks=""
+        )
+        change.records.erase(ARCHIVES, person.number)
+        change.records.put(PERSON, person.number, person)
+        change.log("withdraw consent", person.number)
+    store.copy.scrub()
+    return person
+
+
+def remove(store: Store, actor: str, who: str) -> Person:
+    with store.change(actor) as change:
+        person = change.site.person(who)
+        erase(change, person.number)
+    store.copy.scrub()
+    return person
+
+
+def export(store: Store, actor: str, who: str, file: Path) -> Person:
+    """A ZIP file of all that is held on a person, but for the hashes of their PINs."""
+    if file.exists():
+        raise KioskError(f"{file}: it is there already")
+    with store.master.read() as transaction:
+        person = store.directory().person(who)
+        pin, guesses = transaction.get(PIN, person.number), transaction.get(GUESSES, person.number) or Guesses()
+        archives = {kind: transaction.get_bytes(kind, person.number) for kind in ARCHIVES}
+    about = asdict(person) | {
+        "has_pin": bool(pin),
+        "has_duress_pin": bool(pin and pin.duress),
+        "wrong_pins": guesses.count,
+    }
+    doors = {door.number: door.name for door in store.directory().all(DOOR)}
+    with private_file(file) as out, zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("person.json", json.dumps(about, indent=1, default=str, ensure_ascii=False))
+        with io.TextIOWrapper(archive.open("events.jsonl", "w"), "utf-8") as lines:
+            for event in Log(store).every(Filter(member=person.number), detail=True):
+                row = {name: getattr(event, name) for name in ("at", "kind", "what", "outcome", "note")}
+                if event.detail:  # without the votes, which may be for other people
+                    attempt = Attempt.of(event)
+                    row |= {"score": attempt.decision.score, "trace": asdict(attempt.trace)}
+                print(json.dumps(row | {"door": doors.get(event.door or 0)}, default=str), file=lines)
+        for kind, data in archives.items():
+            if data:
+                archive.writestr(f"{kind}.npz", data)
+    with store.change(actor) as change:
+        change.log("export person", person.number)
+    return person
+
+
+def erase(change: Change, number: int) -> None:
+    change.records.erase([PERSON.name, PIN.name, GUESSES.name, *ARCHIVES], number)
+    change.log("remove person", number)
+
+
+def new_pin(change: Change, number: int) -> str:
+    stored = change.records.get(PIN, number)
+    pin, hashed = generate(change.records.vault, stored)
+    change.records.put(PIN, number, Pin(hashed, stored.duress if stored else None))
+    change.records.put(GUESSES, number, Guesses())
+    return pin
+
+
+def _enrolled(change: Change, person: Person, biometrics: Biometrics | None) -> Person:
+    if biometrics:
+        person = biometrics.store(change.records, person)
+        change.log("enrol", person.number, f"with consent {biometrics.note}".strip())
+    change.records.put(PERSON, person.number, person)
+    return person

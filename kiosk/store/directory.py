@@ -1,0 +1,124 @@
+"""The small records of one database, kept in memory and brought up to date by their versions."""
+
+import logging
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from typing import Any, TypeVar
+
+from sqlalchemy import select
+
+from kiosk.domain.access import Door, SitePolicy
+from kiosk.domain.errors import KioskError
+from kiosk.domain.person import Person, clean_label
+from kiosk.store import tables
+from kiosk.store.transaction import (
+    DOOR,
+    GROUP,
+    HOLIDAY,
+    OPERATOR,
+    OUTPUT,
+    PERSON,
+    POLICY,
+    SCHEDULE,
+    Kind,
+    Transaction,
+    label,
+)
+from kiosk.store.vault import SealError
+
+T = TypeVar("T")
+
+_KEPT: dict[str, Kind[Any]] = {k.name: k for k in (PERSON, DOOR, GROUP, SCHEDULE, HOLIDAY, OUTPUT, POLICY, OPERATOR)}
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Directory:
+    """The site at one moment. Whatever is damaged is absent, and what is absent lets nobody in."""
+
+    version: int = -1
+    check: bytes = b""
+    by_kind: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def all(self, kind: Kind[T]) -> list[T]:
+        """By number or name."""
+        found = self.by_kind.get(kind.name, {})
+        return [found[key] for key in sorted(found, key=lambda key: key.zfill(12) if key.isdecimal() else key)]
+
+    def get(self, kind: Kind[T], key: object) -> T | None:
+        return self.by_kind.get(kind.name, {}).get(str(key).casefold())
+
+    def named(self, kind: Kind[T], name: str) -> T:
+        if (found := self.get(kind, clean_label(name))) is None:
+            raise KioskError(f"there is no {kind.name} called {name}")
+        return found
+
+    @cached_property
+    def people(self) -> list[Person]:
+        return self.all(PERSON)
+
+    @cached_property
+    def holidays(self) -> frozenset[date]:
+        return frozenset(holiday.day for holiday in self.all(HOLIDAY))
+
+    @cached_property
+    def policy(self) -> SitePolicy:
+        return self.get(POLICY, "site") or SitePolicy()
+
+    def person(self, who: str) -> Person:
+        """By member number, or by a name that only one person has, in any letter case."""
+        who = clean_label(who)
+        if who.isdecimal():
+            found = [person] if (person := self.get(PERSON, int(who))) else []
+        else:
+            alike = [person for person in self.people if person.name.casefold() == who.casefold()]
+            found = [person for person in alike if person.name == who] or alike
+        if not found:
+            raise KioskError(f"nobody is enrolled as {who}")
+        if len(found) > 1:
+            numbers = ", ".join(str(person.number) for person in found)
+            raise KioskError(f"{len(found)} people are called {who}; give a member number: {numbers}")
+        return found[0]
+
+    def door(self, which: str) -> Door:
+        """By number or name."""
+        which = clean_label(which).casefold()
+        for door in self.all(DOOR):
+            if which in (str(door.number), door.name.casefold()):
+                return door
+        raise KioskError(f"there is no door called {which}")
+
+
+class DirectoryCache:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._known = Directory()
+
+    def at(self, transaction: Transaction) -> Directory:
+        """Call it before the transaction changes anything."""
+        with self._lock:
+            known, version = self._known, transaction.version
+            if known.check != transaction.vault.check or known.version > version:
+                known = Directory()
+            if known.version != version:
+                self._known = Directory(version, transaction.vault.check, _updated(known, transaction))
+            return self._known
+
+
+def _updated(known: Directory, transaction: Transaction) -> dict[str, Mapping[str, Any]]:
+    records, changed = tables.records, dict[str, dict[str, Any]]()
+    kept = (records.c.kind if known.version < 0 else records.c.kind + "").in_(_KEPT)  # or by the versions' index
+    query = select(records.c.kind, records.c["key"], records.c.sealed).where(kept, records.c.version > known.version)
+    for kind, key, sealed in transaction.connection.execute(query):
+        if kind not in changed:
+            changed[kind] = dict(known.by_kind.get(kind, {}))
+        changed[kind].pop(key, None)
+        try:
+            if sealed is not None:
+                changed[kind][key] = _KEPT[kind].json.validate_json(transaction.vault.open(sealed, label(kind, key)))
+        except SealError as error:
+            _log.error("%s, so it counts as absent", error)
+    return {**known.by_kind, **changed}

@@ -1,0 +1,122 @@
+"""A machine's way to its site.
+
+The door reads `copy`, an SQLite file of its own, and logs to it, so it needs no network to decide. Operators' changes
+go to `master`. That is the same file, unless the site is shared: then it is PostgreSQL, and `sync` joins the two.
+"""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import make_url
+
+from kiosk.domain.access import FIRST_DOOR
+from kiosk.domain.errors import KioskError
+from kiosk.domain.events import Event, Kind
+from kiosk.domain.settings import Settings
+from kiosk.store import audit, replica
+from kiosk.store.database import DATABASE_FILE, Database, ForbiddenError, NewerSchemaError, WrongKeyError
+from kiosk.store.directory import Directory, DirectoryCache
+from kiosk.store.keys import Keys
+from kiosk.store.replica import DOOR_NUMBER, LINK, SYNCED_AT
+from kiosk.store.transaction import Transaction
+
+_CLOCK_SLACK = timedelta(minutes=10)
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Change:
+    """An operator's change in the making, which is logged with it or not at all."""
+
+    records: Transaction
+    site: Directory  # as it was before
+    _door: int
+    _actor: str | None
+
+    def log(self, what: str, member: int | None = None, note: str = "") -> None:
+        audit.append(self.records, [self.event(what, member, note)])
+
+    def event(self, what: str, member: int | None = None, note: str = "") -> Event:
+        return Event(
+            Kind.ACTION if self._actor else Kind.SYSTEM, what, self._door, member, actor=self._actor, note=note
+        )
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        self.copy = self.master = Database.at(settings.home / DATABASE_FILE, Keys(settings.home, settings.key))
+        self.door = FIRST_DOOR
+        self.trouble: KioskError | None = None  # why the last sync failed
+        self._link: replica.Link | None = None
+        self._syncing = threading.RLock()
+        self._copied, self._mastered = DirectoryCache(), DirectoryCache()
+        self._follow_link()
+
+    def directory(self) -> Directory:
+        """As this machine knows it."""
+        with self.copy.read() as transaction:
+            return self._copied.at(transaction)
+
+    @contextmanager
+    def change(self, actor: str | None) -> Iterator[Change]:
+        """Without an actor, Kiosk itself makes it."""
+        self._follow_link()
+        master = self.master
+        with master.write() as transaction:
+            cache = self._mastered if master.is_shared else self._copied
+            if not master.is_shared and transaction.local(LINK) is not None:
+                raise KioskError("the site has just moved to a shared database; try again")
+            yield Change(transaction, cache.at(transaction), self.door, actor)
+        self.sync()
+
+    def sync(self) -> None:
+        """Never raises: see `trouble`."""
+        with self._syncing:
+            try:
+                self._follow_link()
+                if self._link:
+                    self._exchange(self._link)
+                self.trouble = None
+            except KioskError as error:
+                if str(error) != str(self.trouble):
+                    _log.warning("%s", error)
+                self.trouble = error
+
+    def is_stale(self, now: datetime) -> bool:
+        """Cut off for longer than the site allows. A clock that was set back counts as that too."""
+        with self.copy.read() as transaction:
+            if transaction.local(LINK) is None:
+                return False
+            synced_at, hours = transaction.local(SYNCED_AT), self._copied.at(transaction).policy.offline_hours
+        return synced_at is None or not -_CLOCK_SLACK <= now - synced_at <= timedelta(hours=hours)
+
+    def close(self) -> None:
+        self.master.close()
+
+    def _exchange(self, link: replica.Link) -> None:
+        try:
+            try:
+                replica.pull(self.master, self.copy, self.door, datetime.now(UTC))
+            except WrongKeyError:
+                replica.take_new_key(self.master, self.copy, self.door, link, datetime.now(UTC))
+            replica.push(self.copy, self.master)
+        except ForbiddenError as error:
+            replica.wipe(self.copy)
+            raise KioskError(
+                "this door has been revoked: it has erased its copy of the site, and stays shut"
+            ) from error
+        except NewerSchemaError as error:
+            raise NewerSchemaError(f"{error}. Until then this door works from its own copy") from error
+
+    def _follow_link(self) -> None:
+        """Another program on this machine may have moved the site."""
+        with self.copy.read() as transaction:
+            link, self.door = transaction.local(LINK), transaction.local(DOOR_NUMBER) or FIRST_DOOR
+        if link != self._link:
+            self.master.close()
+            self.master = Database.shared(make_url(link.url), self.copy.keys) if link else self.copy
+            self._link = link

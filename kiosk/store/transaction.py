@@ -1,0 +1,118 @@
+"""Sealed records, read and written within one transaction."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Table, delete, select, update
+from sqlalchemy.dialects import postgresql, sqlite
+
+from kiosk.domain.access import FIRST_DOOR, Door, Group, Guesses, Holiday, Operator, Pin, Schedule, SitePolicy
+from kiosk.domain.outputs import Output
+from kiosk.domain.person import EVERYONE, Person
+from kiosk.store import tables
+from kiosk.store.chain import Ends
+from kiosk.store.vault import Vault
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Kind(Generic[T]):
+    """A kind of record, stored as JSON."""
+
+    name: str
+    type: type[T]
+
+    @cached_property
+    def json(self) -> TypeAdapter[T]:
+        return TypeAdapter(self.type)
+
+
+PERSON, PIN, GUESSES = Kind("person", Person), Kind("pin", Pin), Kind("guesses", Guesses)
+DOOR, GROUP, SCHEDULE = Kind("door", Door), Kind("group", Group), Kind("schedule", Schedule)
+HOLIDAY, OUTPUT, POLICY = Kind("holiday", Holiday), Kind("output", Output), Kind("policy", SitePolicy)
+OPERATOR, LAST = Kind("operator", Operator), Kind("last", datetime)  # when something was last done
+ARCHIVES = ("features", "readings", "templates")  # NumPy archives, by member number
+
+
+def label(kind: str, key: str) -> str:
+    return f"{kind} of member {key}" if kind in (*ARCHIVES, PERSON.name, PIN.name) else f"{kind} {key!a}"
+
+
+class Transaction:
+    def __init__(self, connection: Connection, vault: Vault, version: int) -> None:
+        self.connection, self.vault, self.version = connection, vault, version
+        self._changed = False
+
+    def get(self, kind: Kind[T], key: object) -> T | None:
+        data = self.get_bytes(kind.name, key)
+        return None if data is None else kind.json.validate_json(data)
+
+    def get_bytes(self, kind: str, key: object) -> bytes | None:
+        sealed = self.connection.scalar(select(tables.records.c.sealed).filter_by(kind=kind, key=_key(key)))
+        return None if sealed is None else self.vault.open(sealed, label(kind, _key(key)))
+
+    def put(self, kind: Kind[T], key: object, value: T) -> None:
+        self.put_all(kind, {key: value})
+
+    def put_all(self, kind: Kind[T], values: Mapping[Any, T]) -> None:
+        self.put_bytes(kind.name, {key: kind.json.dump_json(value) for key, value in values.items()})
+
+    def put_bytes(self, kind: str, data: Mapping[Any, bytes]) -> None:
+        sealed = {_key(key): self.vault.seal(value, label(kind, _key(key))) for key, value in data.items()}
+        rows = [{"kind": kind, "key": k, "version": self.next_version(), "sealed": v} for k, v in sealed.items()]
+        self.upsert(tables.records, rows)
+
+    def erase(self, kinds: Sequence[str], key: object) -> None:
+        rows = update(tables.records).where(tables.records.c.kind.in_(kinds)).filter_by(key=_key(key))
+        self.connection.execute(rows.values(sealed=None, version=self.next_version()))
+
+    def keys(self, kind: Kind[Any]) -> list[str]:
+        """Those of erased records too."""
+        return list(self.connection.scalars(select(tables.records.c["key"]).filter_by(kind=kind.name)))
+
+    def next_number(self, kind: Kind[Any]) -> int:
+        return max(map(int, self.keys(kind)), default=0) + 1
+
+    def local(self, kind: Kind[T]) -> T | None:
+        sealed = self.connection.scalar(select(tables.local.c.sealed).filter_by(name=kind.name))
+        return None if sealed is None else kind.json.validate_json(self.vault.open(sealed, label("local", kind.name)))
+
+    def put_local(self, kind: Kind[T], value: T | None) -> None:
+        if value is None:
+            self.connection.execute(delete(tables.local).filter_by(name=kind.name))
+        else:
+            sealed = self.vault.seal(kind.json.dump_json(value), label("local", kind.name))
+            self.upsert(tables.local, [{"name": kind.name, "sealed": sealed}])
+
+    def leave_note(self, name: str, body: bytes = b"") -> None:
+        self.upsert(tables.notes, [{"name": name, "at": datetime.now(UTC), "body": body}])
+
+    def upsert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            insert: Any = (postgresql if self.connection.dialect.name == "postgresql" else sqlite).insert(table)
+            others = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
+            self.connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=others), rows)
+
+    def next_version(self) -> int:
+        """One for all the changes of this transaction. By the clock, so that none repeats after a restore."""
+        if not self._changed:
+            self._changed, self.version = True, max(self.version + 1, time.time_ns() // 1000)
+            self.connection.execute(update(tables.site).values(version=self.version))
+        return self.version
+
+
+def first_records(transaction: Transaction) -> None:
+    transaction.put(DOOR, FIRST_DOOR, Door(FIRST_DOOR, "Main door"))
+    transaction.put(GROUP, EVERYONE, Group(EVERYONE))
+    transaction.put_all(LAST, dict.fromkeys(("backup", "retention"), datetime.now(UTC)))
+    transaction.connection.execute(update(tables.site).values(chain=Ends().signed(transaction.vault)))
+
+
+def _key(key: object) -> str:
+    return str(key).casefold()

@@ -1,0 +1,1 @@
+"""The pages on which an operator runs the site."""

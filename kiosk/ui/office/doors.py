@@ -1,0 +1,105 @@
+"""The page of doors and their outputs."""
+
+from concurrent.futures import Future
+
+from kiosk.domain.access import Role
+from kiosk.domain.errors import KioskError
+from kiosk.domain.outputs import Means, Output
+from kiosk.engine.office import listings, rules
+from kiosk.engine.office.outputs import add_output, remove_output
+from kiosk.store.sharing import revoke_door
+from kiosk.store.transaction import DOOR
+from kiosk.ui.backend import Backend
+from kiosk.ui.forms import Field, Input, Values
+from kiosk.ui.office.panel import Action, Panel
+from kiosk.ui.office.people import path_of
+from kiosk.ui.office.rules import schedule_names
+
+_ALERTS, _ALL = "Alerts, from every door", "All doors"
+
+
+def door_panels(backend: Backend) -> list[Panel]:
+    site, store = backend.site, backend.site.store
+
+    def door_names() -> list[str]:
+        return [door.name for door in store.directory().all(DOOR) if not door.revoked]
+
+    def door(row: Values) -> list[Field]:
+        return [
+            Field("name", "Name", row["name"]),
+            Field("role", "Role", row["role"], choices=list(Role)),
+            Field("open_hours", "Stands open", row["open_hours"], choices=["none", *schedule_names(backend)]),
+            Field("unlock_s", "Seconds to unlock", row["unlock_s"]),
+            Field("time_zone", "Time zone", row["time_zone"], "Like Europe/Berlin; empty for the machine's"),
+            Field("with_pin", "Demand biometrics and PIN together", row["with_pin"], input=Input.SWITCH),
+        ]
+
+    def lock_down(title: str, on: bool, about: str) -> Action:
+        def job(_: Values, values: Values) -> None:
+            rules.lock_down(store, backend.actor, None if values["door"] == _ALL else values["door"], on)
+
+        return Action(
+            title,
+            job,
+            lambda _: [Field("door", "Where", choices=[_ALL, *door_names()])],
+            about,
+            on_row=False,
+            urgent=True,
+        )
+
+    def output(_: Values) -> list[Field]:
+        return [
+            Field("name", "Name"),
+            Field("for", "For", store.directory().door(str(store.door)).name, choices=[*door_names(), _ALERTS]),
+            Field("means", "Means", choices=list(Means)),
+            Field("target", "Target", hint="/dev/ttyUSB0, mqtts://user@host/topic, https://…, or a command"),
+            Field("secret", "Secret", hint="A broker's password, or a webhook's key", input=Input.SECRET),
+            Field("ca", "Certificate", hint="Only for an authority of your own", input=Input.FILE_TO_READ),
+            Field("on", "Relay on", Output.on, "Bytes in hexadecimal"),
+            Field("off", "Relay off", Output.off),
+            Field(
+                "baud", "Baud", str(Output.baud), choices=["2400", "4800", "9600", "19200", "38400", "57600", "115200"]
+            ),
+        ]
+
+    def add(_: Values, values: Values) -> str | None:
+        number = None if values["for"] == _ALERTS else store.directory().door(values["for"]).number
+        relay = values["on"], values["off"], int(values["baud"])
+        new = Output(values["name"], Means(values["means"]), values["target"], number, values["secret"], "", *relay)
+        added = add_output(store, backend.actor, new, path_of(values, "ca") if values["ca"].strip() else None)
+        return None if added.secret == new.secret else f"Its signatures use this secret: {added.secret}"
+
+    doors = [
+        Action(
+            "Unlock",
+            lambda *_: _sent(site.doorway.unlock(backend.actor)),
+            about="This machine's door, once.",
+            on_row=False,
+            urgent=True,
+        ),
+        lock_down("Lock down", True, "Nobody is let in, and open hours end."),
+        lock_down("End lockdown", False, ""),
+        Action("Edit", lambda row, values: rules.set_door(store, backend.actor, row["number"], **values), door),
+        Action(
+            "Revoke",
+            lambda row, _: revoke_door(store, row["number"], backend.actor),
+            about="{name} is cut off for good, and the site's key is changed.",
+        ),
+    ]
+    outputs = [
+        Action("Add", add, output, on_row=False),
+        Action(
+            "Test",
+            lambda row, _: _sent([site.doorway.test(row["name"], backend.actor)]),
+            about="A relay is pulsed for a second, which unlocks its door. Other means get a test message.",
+            urgent=True,
+        ),
+        Action("Remove", lambda row, _: remove_output(store, backend.actor, row["name"]), about="The output {name}."),
+    ]
+    return [Panel(backend, "Doors", listings.doors, doors), Panel(backend, "Outputs", listings.outputs, outputs)]
+
+
+def _sent(futures: list["Future[str | None]"]) -> str:
+    if failures := [failure for future in futures if (failure := future.result())]:
+        raise KioskError(f"an output failed: {failures[0]}")
+    return "Sent."

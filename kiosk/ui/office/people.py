@@ -1,0 +1,101 @@
+"""The page of members."""
+
+from pathlib import Path
+
+from kiosk.domain.dates import DateOrder
+from kiosk.domain.errors import KioskError
+from kiosk.domain.person import EVERYONE
+from kiosk.engine.office import listings, people
+from kiosk.engine.office.importing import import_people
+from kiosk.ui.backend import Backend
+from kiosk.ui.forms import Field, Input, Values
+from kiosk.ui.office.panel import Action, Panel
+
+_ORDERS = {"as the file shows": None, "day first": DateOrder.DMY, "month first": DateOrder.MDY}
+_MOST_LINES = 500
+
+
+def path_of(values: Values, name: str = "file") -> Path:
+    if not values[name].strip():
+        raise KioskError("choose a file")
+    return Path(values[name].strip()).expanduser()
+
+
+def people_page(backend: Backend) -> Panel:
+    store = backend.site.store
+
+    def details(row: Values) -> list[Field]:
+        person = backend.site.roster.find(row["number"]) if row else None
+        switches = {name: "yes" if person and getattr(person, name) else "no" for name in ("visitor", "suspended")}
+        return [
+            Field("name", "Name", row.get("name", "")),
+            Field("groups", "Groups", row.get("groups", EVERYONE), "With commas between"),
+            Field("starts", "First day", row.get("starts", ""), "Like 2027-01-31; empty for now"),
+            Field("expires", "Last day", row.get("expires", ""), "Empty for none"),
+            Field(
+                "visitor",
+                "A visitor, who expires after a day unless you give a last one",
+                switches["visitor"],
+                input=Input.SWITCH,
+            ),
+            Field("suspended", "Suspended", switches["suspended"], input=Input.SWITCH),
+        ]
+
+    def add(_: Values, values: Values) -> str:
+        person, pin = people.add(store, backend.actor, people.Details(**values))
+        return f"{person.name} is member {person.number}, with PIN {pin}. Note it now: it is not shown again."
+
+    def duress(row: Values, values: Values) -> str | None:
+        pin = people.set_duress_pin(store, backend.actor, row["number"], values["clear"] == "no")
+        return pin and f"The duress PIN of {row['name']} is {pin}."
+
+    def import_file(_: Values, values: Values) -> str:
+        dry_run = values["dry_run"] == "yes"
+        plan = import_people(
+            store, backend.actor, path_of(values), dry_run, values["leavers"] == "yes", _ORDERS[values["dates"]]
+        )
+        return "\n".join([f"{'Would be: ' * dry_run}{plan.summary()}.", *plan.notices, *plan.lines()[:_MOST_LINES]])
+
+    importing = [
+        Field("file", "CSV file", input=Input.FILE_TO_READ),
+        Field("dates", "Dates like 01/02/2027", choices=list(_ORDERS)),
+        Field("leavers", "Suspend members who are not in the file", input=Input.SWITCH),
+        Field("dry_run", "Only show what would change", "yes", input=Input.SWITCH),
+    ]
+    actions = [
+        Action("Add", add, details, "They get a PIN. Biometrics can be added on the Enrol page.", on_row=False),
+        Action("Import", import_file, lambda _: importing, "By member number: all of the rows, or none.", on_row=False),
+        Action(
+            "Edit",
+            lambda row, values: people.edit(store, backend.actor, row["number"], people.Details(**values)),
+            details,
+        ),
+        Action(
+            "New PIN",
+            lambda row, _: f"The PIN of {row['name']} is now {people.renew_pin(store, backend.actor, row['number'])}.",
+            about="The present PIN of {name} stops working.",
+        ),
+        Action(
+            "Duress PIN",
+            duress,
+            lambda _: [Field("clear", "Take it away instead", input=Input.SWITCH)],
+            "A second PIN for {name}, which opens the door and raises a silent alert.",
+        ),
+        Action(
+            "Export",
+            lambda row, values: people.export(store, backend.actor, row["number"], path_of(values)),
+            lambda row: [Field("file", "ZIP file", f"~/member-{row['number']}.zip", input=Input.FILE_TO_WRITE)],
+            "All that is held on {name}. The file is not encrypted.",
+        ),
+        Action(
+            "Erase biometrics",
+            lambda row, _: people.withdraw_consent(store, backend.actor, row["number"]),
+            about="{name} goes on with their PIN. This cannot be undone.",
+        ),
+        Action(
+            "Remove",
+            lambda row, _: people.remove(store, backend.actor, row["number"]),
+            about="The name, biometrics and PIN of {name} are erased at every door. This cannot be undone.",
+        ),
+    ]
+    return Panel(backend, "People", listings.people, actions, searchable=True)

@@ -1,0 +1,158 @@
+"""The page of the site as a whole: its policy, its backups and key, and its operators."""
+
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+
+from kiosk.domain.access import Role
+from kiosk.domain.errors import KioskError
+from kiosk.domain.settings import Challenge, as_odds
+from kiosk.engine.office import listings, operators, rules
+from kiosk.engine.office.listings import Row
+from kiosk.engine.site import Site
+from kiosk.store import custody, sharing
+from kiosk.store.backup import back_up
+from kiosk.ui.backend import Backend
+from kiosk.ui.forms import Field, Input, Values
+from kiosk.ui.office.panel import Action, Panel
+from kiosk.ui.office.people import path_of
+
+_POLICY = {
+    "log_days": "Days to keep the log",
+    "erase_after_days": "Days from expiry to erasure",
+    "backup_days": "Days until a backup is overdue",
+    "offline_hours": "Hours that a door works cut off",
+    "silent_minutes": "Minutes until a door is silent",
+    "idle_minutes": "Idle minutes until sign-out",
+}
+_ADDRESS = Field("address", "Address", hint="postgresql://user@host/database")
+_DATABASE_PASSWORD = Field("password", "Its password", input=Input.SECRET)
+
+
+def twice(label: str) -> list[Field]:
+    return [Field("secret", label, input=Input.SECRET), Field("again", "Once more", input=Input.SECRET)]
+
+
+def confirmed(values: Values) -> str:
+    if values["secret"] != values["again"]:
+        raise KioskError("the two do not match")
+    return values["secret"]
+
+
+def recovery_words(code: str) -> str:
+    return f"The recovery code is {code}\n\nKeep it somewhere safe. It sets a new password, and is not shown again."
+
+
+def site_panels(backend: Backend) -> list[Panel]:
+    site, store = backend.site, backend.site.store
+
+    def security(_: Values) -> list[Field]:
+        return [
+            Field("false_accept_rate", "False accepts", as_odds(site.settings.false_accept_rate), "Like 1 in 100,000"),
+            Field("challenge", "Spoken digits", site.settings.challenge, choices=list(Challenge)),
+        ]
+
+    def set_security(_: Values, values: Values) -> None:
+        site.change_settings(backend.actor, values)
+        backend.restart()
+
+    def backup(_: Values, values: Values) -> str:
+        back_up(store, site.settings, path_of(values), confirmed(values), backend.actor)
+        return "Written. To bring it back, run: kiosk restore FILE"
+
+    def join(_: Values, values: Values) -> None:
+        url = sharing.parse_url(values["address"], values["password"])
+        sharing.join_site(store, url, values["secret"], values["name"], Role(values["role"]), backend.actor)
+
+    whole = [
+        Action(
+            "Policy",
+            lambda _, values: rules.set_policy(store, backend.actor, dict(values)),
+            lambda _: [
+                Field(name, _POLICY[name], f"{value:g}") for name, value in asdict(store.directory().policy).items()
+            ],
+            "The same at every door.",
+        ),
+        Action(
+            "Security level",
+            set_security,
+            security,
+            "For this machine. Turn the digits off only where someone watches the door.",
+        ),
+        Action(
+            "Back up",
+            backup,
+            lambda _: [
+                Field("file", "File", f"~/kiosk-{datetime.now(UTC):%Y-%m-%d}.backup", input=Input.FILE_TO_WRITE),
+                *twice("Passphrase"),
+            ],
+            "One encrypted file, with the key. Nothing opens it without the passphrase.",
+        ),
+        Action(
+            "Change key",
+            lambda *_: custody.rotate_key(store, backend.actor),
+            about="Everything is encrypted under a new key.",
+        ),
+        Action(
+            "Move key",
+            lambda _, values: custody.move_key(store, values["place"], backend.actor),
+            lambda _: [Field("place", "To", "keyring", "keyring, or a file")],
+        ),
+        Action(
+            "Share",
+            lambda _, values: sharing.move_site(
+                store, sharing.parse_url(values["address"], values["password"]), confirmed(values), backend.actor
+            ),
+            lambda _: [_ADDRESS, _DATABASE_PASSWORD, *twice("Passphrase for joining")],
+            "Move the site to an empty PostgreSQL database, so that other doors can join it.",
+        ),
+        Action(
+            "Join",
+            join,
+            lambda _: [
+                _ADDRESS,
+                _DATABASE_PASSWORD,
+                twice("Passphrase for joining")[0],
+                Field("name", "This machine's name"),
+                Field("role", "Role", choices=[Role.DOOR, Role.DESK]),
+            ],
+            "Make this machine, which must have no members, part of a shared site. That site's operators take over.",
+        ),
+    ]
+    staff = [
+        Action(
+            "Add",
+            lambda _, values: recovery_words(
+                operators.add_operator(store, backend.actor, values["name"], confirmed(values))[1]
+            ),
+            lambda _: [Field("name", "Name"), *twice("Password")],
+            on_row=False,
+        ),
+        Action(
+            "Set password",
+            lambda row, values: recovery_words(
+                operators.set_password(store, backend.actor, row["name"], confirmed(values))
+            ),
+            lambda _: twice("Password"),
+            "For {name}.",
+        ),
+        Action(
+            "Remove",
+            lambda row, _: operators.remove_operator(store, backend.actor, row["name"]),
+            about="The operator {name}.",
+        ),
+    ]
+    return [
+        Panel(backend, "Site", _facts, [replace(action, on_row=False) for action in whole]),
+        Panel(backend, "Operators", listings.operators, staff),
+    ]
+
+
+def _facts(site: Site) -> list[Row]:
+    facts = {
+        "Database": site.store.master.name,
+        "Key": str(site.store.copy.keys),
+        "False accepts": as_odds(site.settings.false_accept_rate),
+        "Spoken digits": site.settings.challenge.value,
+        **{_POLICY[name]: f"{value:g}" for name, value in asdict(site.store.directory().policy).items()},
+    }
+    return [{"what": what, "value": value} for what, value in facts.items()]
