@@ -1,5 +1,6 @@
 """The `kiosk` command."""
 
+import io
 import logging
 import sys
 from typing import Annotated
@@ -48,6 +49,8 @@ def window(
 
 def main() -> None:
     logging.basicConfig(format="kiosk: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks must not lose a new PIN
     try:
         app(prog_name="kiosk")
     except KioskError as error:

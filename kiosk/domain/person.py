@@ -1,5 +1,6 @@
 """A member: who they are, what they have enrolled, and when they may come."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -70,8 +71,10 @@ def clean_name(name: str) -> str:
 
 
 def parse_number(text: str) -> int:
-    """As typed, or as a spreadsheet wrote it: 0042, 42.0 or '42."""
+    """As typed, or as a spreadsheet wrote it: 0042, 42.0, '42 or 1,042."""
     digits = text.strip().removeprefix("'").removesuffix(".0").removesuffix(",0")
+    if re.fullmatch(r"[1-9]\d{0,2}([,.'\s]\d{3})+", digits):
+        digits = re.sub(r"\D", "", digits)
     if not (digits.isdecimal() and 0 < len(digits.lstrip("0")) <= LONGEST_NUMBER):
         raise KioskError(f"{text!r} is not a member number: a whole number of up to {LONGEST_NUMBER} digits")
     return int(digits.lstrip("0"))

@@ -148,17 +148,14 @@ def _in_order(transaction: Transaction, after: int | None, count: int) -> list[t
 
 def _conditions(wanted: Filter) -> Iterator[ColumnElement[bool]]:
     """One index serves, that of the rarest column asked for; a sum or a join of text hides the others from SQLite."""
-    indexed = wanted.member is None
+    rare_kind = wanted.member is None and len(wanted.kinds) == 1 and wanted.kinds[0] is not Kind.ATTEMPT
+    indexed = wanted.member is None and not rare_kind
     if wanted.member is not None:
         yield _EVENTS.c.member == wanted.member
     if wanted.kinds:
-        alone = indexed and len(wanted.kinds) == 1 and wanted.kinds[0] is not Kind.ATTEMPT
-        yield (_EVENTS.c.kind if alone else _EVENTS.c.kind + "").in_(wanted.kinds)
-        indexed &= not alone
+        yield (_EVENTS.c.kind if rare_kind else _EVENTS.c.kind + "").in_(wanted.kinds)
     if wanted.outcome:
-        alone = indexed and (wanted.outcome != "granted" or wanted.door is None)
-        yield (_EVENTS.c.outcome if alone else _EVENTS.c.outcome + "") == wanted.outcome
-        indexed &= not alone
+        yield (_EVENTS.c.outcome if indexed else _EVENTS.c.outcome + "") == wanted.outcome
     if wanted.door is not None:
         yield (_EVENTS.c.door if indexed else _EVENTS.c.door + 0) == wanted.door
     if wanted.since:

@@ -85,4 +85,5 @@ events = Table(
     Index("ix_events_kind", "kind", "at", "id"),
     Index("ix_events_outcome", "outcome", "at", "id"),
     Index("ix_events_door", "door", "at", "id"),
+    Index("ix_events_door_outcome", "door", "outcome", "at", "id"),
 )

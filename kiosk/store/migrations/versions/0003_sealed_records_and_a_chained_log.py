@@ -54,6 +54,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_events_uid", "events", ["uid"], unique=True)
     op.create_index("ix_events_at", "events", ["at", "id"])
+    op.create_index("ix_events_door_outcome", "events", ["door", "outcome", "at", "id"])
     for column in ("member", "kind", "outcome", "door"):
         op.create_index(f"ix_events_{column}", "events", [column, "at", "id"])
     if vault := context.config.attributes["vault"]:  # only SQLite has held a site in the earlier formats
