@@ -6,7 +6,7 @@ import numpy as np
 
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
-from kiosk.demo.stage import Persona
+from kiosk.demo.acting import Persona
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.challenge import Question
 from kiosk.domain.signals import Frame, Sound

@@ -8,6 +8,8 @@ import soxr
 from kiosk.domain.signals import SAMPLE_RATE, VIDEO_FPS, Array
 
 LONGEST_SIDE_PX = 960
+_DEAD_BELOW = 0.01  # of the loudest channel's power
+_BACKWARDS_PAST = 0.5  # as a correlation
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:
@@ -35,8 +37,20 @@ class Resampler:
 
     def __init__(self, rate: float) -> None:
         self._stream = soxr.ResampleStream(rate, SAMPLE_RATE, 1, dtype="float32")
+        self._covariance: Array = np.zeros(())
 
     def convert(self, block: Array, last: bool = False) -> Array:
         """(n, channels) floats to (m,) samples."""
-        mono = np.nan_to_num(block.mean(axis=1, dtype=np.float32), posinf=0, neginf=0)
-        return np.asarray(self._stream.resample_chunk(mono.clip(-1, 1), last=last))
+        block = np.nan_to_num(block, posinf=0, neginf=0).clip(-1, 1)
+        mono = block[:, 0] if block.shape[1] == 1 else block @ self._weights(block)
+        return np.asarray(self._stream.resample_chunk(np.ascontiguousarray(mono, np.float32), last=last))
+
+    def _weights(self, block: Array) -> Array:
+        """The mean, without channels that have been dead so far, and with one that is wired backwards turned round."""
+        centred = block - block.mean(axis=0)
+        covariance = self._covariance = self._covariance + centred.T.astype(float) @ centred
+        powers = covariance.diagonal()
+        loudest = powers.argmax()
+        backwards = covariance[loudest] < -_BACKWARDS_PAST * np.sqrt(powers * powers[loudest])
+        live = powers >= _DEAD_BELOW * powers[loudest]
+        return np.asarray(np.where(backwards, -1, 1) * live / live.sum())

@@ -8,6 +8,7 @@ from kiosk.capture.microphone import Microphone
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.capture.source import Devices
+from kiosk.capture.speaker import Speaker
 from kiosk.domain.challenge import Question
 
 
@@ -15,13 +16,16 @@ def choose_devices(camera: str, microphone: str | None) -> Devices:
     """Either may name a recording, which then plays for every take."""
     # Path.is_file raises on a stream's address that is too long for a file name.
     players = {name: Player(Recording(Path(name))) for name in {camera, microphone} if name and os.path.isfile(name)}  # noqa: PTH113
+    webcam = Camera(camera)
 
     def cue(question: Question) -> None:
+        webcam.expect_motion()
         for player in players.values():
             player.cue(question)
 
     return Devices(
-        players[camera].frames if camera in players else Camera(camera).frames,
+        players[camera].frames if camera in players else webcam.frames,
         players[microphone].sounds if microphone in players else Microphone(microphone).sounds,
         cue,
+        Speaker().play,
     )

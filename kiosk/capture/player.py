@@ -12,7 +12,6 @@ from kiosk.domain.challenge import Question
 from kiosk.domain.errors import RecordingError
 from kiosk.domain.signals import SAMPLE_RATE, VIDEO_FPS, Array, Frame, Sound
 
-_LEAD_IN_S = 0.4
 _BLOCK = SAMPLE_RATE // 50
 
 
@@ -25,7 +24,10 @@ class _Cue:
 class Player:
     """Each take plays the next clip from its start. Between takes the picture holds, over the sound of `room`."""
 
-    def __init__(self, first: Film, next_clip: Callable[[Question], Film] | None = None) -> None:
+    def __init__(
+        self, first: Film, next_clip: Callable[[Question], Film] | None = None, lead_in_s: float = 0.4
+    ) -> None:
+        self._lead_in_s = lead_in_s
         self.room: Array = np.zeros(1, np.float32)  # looped under everything
         self._next_clip = next_clip or (lambda _: first)
         self.hold(first)
@@ -40,7 +42,7 @@ class Player:
 
     def cue(self, question: Question) -> None:
         clip = self._next_clip(question)
-        self._cue = _Cue(clip, time.monotonic() + _LEAD_IN_S)
+        self._cue = _Cue(clip, time.monotonic() + self._lead_in_s)
 
     def frames(self, stop: threading.Event) -> Iterator[Frame]:
         playing = None

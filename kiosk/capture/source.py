@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from kiosk.domain.challenge import Question
-from kiosk.domain.signals import Frame, Sound
+from kiosk.domain.signals import Array, Frame, Sound
 
 
 class Film(Protocol):
@@ -45,3 +45,4 @@ class Devices:
     frames: Callable[[threading.Event], Iterator[Frame]]
     sounds: Callable[[threading.Event, Drops], Iterator[Sound]]
     cue: Callable[[Question], None] = lambda _: None  # called when a take starts; a recording begins to play
+    play: Callable[[Array], None] = lambda _: None  # samples, through the loudspeaker

@@ -84,3 +84,68 @@ def export(
             export_log_to(site, ACTOR, search, file)
         else:
             export_log(site, ACTOR, search, sys.stdout)
+
+
+@app.command("show")
+def show_attempt(
+    identity: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62)], as_json: Json = False
+) -> None:
+    """Say why an attempt went as it did."""
+    from kiosk.engine.office import explanation
+
+    with opened() as site:
+        attempt, names = site.log.attempt(identity), site.roster.names()
+    if attempt is None:
+        raise KioskError(f"the log has no attempt {identity}")
+    made = [
+        f"{'passed' if c.passed else 'FAILED'}  {c.name}  {c.measure}".strip()
+        for c in explanation.checks(attempt.decision)
+    ]
+    typer.echo(
+        explanation.as_json(attempt, names) if as_json else "\n".join([explanation.sentence(attempt, names), *made])
+    )
+
+
+@app.command()
+def advice(door: Door = "", since: Since = "", until: Until = "") -> None:
+    """Say what the attempts' traces call for."""
+    from kiosk.engine.office.listings import Search
+    from kiosk.engine.office.trends import trends
+
+    with opened() as site:
+        found = trends(site, Search(door=door, since=since, until=until).scope(site.store.directory()))
+    typer.echo("\n".join(found.advice) or "The traces call for no change.")
+
+
+@app.command("what-if")
+def what_if(
+    level: Annotated[str | None, typer.Option(help="False accepts for each attempt, like 1/100000.")] = None,
+    rule: Annotated[str | None, typer.Option(help="A fusion rule.")] = None,
+    person: Person = "",
+    door: Door = "",
+    since: Since = "",
+    until: Until = "",
+    as_json: Json = False,
+) -> None:
+    """List the past decisions that another security level or rule would change. Nothing is applied."""
+    from kiosk.engine.office.listings import Search
+    from kiosk.engine.office.what_if import replay
+
+    proposal = {name: value for name, value in (("false_accept_rate", level), ("rule", rule)) if value is not None}
+    if not proposal:
+        raise KioskError("give --level, --rule or both")
+    with opened() as site:
+        wanted = Search(person, door, since=since, until=until).of_attempts(site.store.directory())
+        found = replay(site, wanted, site.proposed(proposal))
+    rows = [
+        {
+            "id": c.event.id,
+            "candidate": c.then.candidate,
+            "as_it_is": c.now.reason.value,
+            "as_it_would_be": c.then.reason.value,
+        }
+        for c in found.changed
+    ]
+    if rows or as_json:
+        show(rows, as_json)
+    typer.echo(found.summary, err=True)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kiosk.cli import doors, log, people, recognition, research, rules, setup, site
+from kiosk.cli import doors, log, machine, people, recognition, research, rules, setup, site
 from kiosk.cli.output import BAD_INPUT, complain
 from kiosk.domain.errors import KioskError, file_problem
 
@@ -18,6 +18,8 @@ app.command()(setup.models)
 app.command()(setup.level)
 app.command()(research.evaluate)
 app.command()(research.calibrate)
+app.command()(machine.doctor)
+app.command()(machine.bench)
 app.command()(site.backup)
 app.command()(site.restore)
 app.add_typer(people.app, name="people")

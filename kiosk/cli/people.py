@@ -69,9 +69,12 @@ def edit(
     starts: Starts = None,
     expires: Expires = None,
     visitor: Visitor = None,
+    more_time: Annotated[bool | None, typer.Option("--more-time/--usual-time", help="To answer at the door.")] = None,
+    unlock_seconds: Annotated[str | None, typer.Option(help="A longer unlock than the door's, or none.")] = None,
 ) -> None:
-    """Change a person's name, groups or dates."""
-    _edit(who, "Saved", name=name, groups=groups, starts=starts, expires=expires, visitor=switch(visitor))
+    """Change a person's name, groups, dates or needs."""
+    needs = {"more_time": switch(more_time), "unlock_s": unlock_seconds}
+    _edit(who, "Saved", name=name, groups=groups, starts=starts, expires=expires, visitor=switch(visitor), **needs)
 
 
 @app.command()

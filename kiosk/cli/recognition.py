@@ -25,6 +25,9 @@ def enroll(
     again: Annotated[
         bool, typer.Option("--again", help="Enrol a member, in place of what they had; their number and PIN stay.")
     ] = False,
+    second_look: Annotated[
+        bool, typer.Option("--second-look", help="Add to a member's enrolment, as with glasses on or off.")
+    ] = False,
     override: Annotated[
         bool, typer.Option("--override", help="Even if the face seems another member's: for twins.")
     ] = False,
@@ -39,6 +42,9 @@ def enroll(
     """Enrol a person from recordings, and print their member number and PIN."""
     if not consent:
         raise KioskError("nobody is enrolled without their consent; once they have given it, add --consent")
+    if second_look and (again or digits):
+        raise KioskError("--second-look adds takes of the phrase, so it goes with neither --again nor --digits")
+    again |= second_look
     name = name if again else clean_name(name)
     readings = [_reading(text) for text in digits or ()]
 
@@ -60,11 +66,11 @@ def enroll(
             raise KioskError(
                 f"{name} is member {waiting[0]}, with no biometrics; add --again to enrol them, or --namesake"
             )
-        if member and member.same_phrase and not phrase:
+        if member and member.same_phrase and not (phrase or second_look):
             typer.echo("Without --phrase, the phrase experts will no longer judge this person.", err=True)
         details = Details(name, groups, starts, expires, None, switch(visitor))
         if member and details != Details(name):
-            raise KioskError("--again keeps a member's groups and dates; change them with kiosk people edit")
+            raise KioskError("a member keeps their groups and dates; change them with kiosk people edit")
         recogniser = Recogniser(site)
         vision = Vision(recogniser.networks)
 
@@ -73,6 +79,10 @@ def enroll(
 
         takes = Takes(list(map(taken, clips)), phrase, [(said, taken(clip, True)) for said, clip in readings])
         try:
+            if member and second_look:
+                recogniser.add_look(member, takes, ACTOR, override)
+                typer.echo(f"Added a second look of {member.name} (member {member.number}).")
+                return
             person, pin = recogniser.enrol(member or details, takes, ACTOR, override)
         except DoubtfulFaceError as error:
             raise KioskError(f"{error}; if that is as it should be, as for a twin, add --override") from error
@@ -116,12 +126,14 @@ def identify(
     for clip in clips:
         try:
             take = read_take(Path(clip), vision, with_digits=digits is not None)
-            decision, _ = recogniser.identify(take, claimed, Question(digits) if digits else None)
+            decision = recogniser.identify(take, claimed, Question(digits) if digits else None)
         except RecordingError as error:
             complain(error)
             status = BAD_INPUT
             continue
-        names = recogniser.names
+        if not (take.sights and len(take.mel)):
+            complain(f"{clip}: it holds no {'sound' if take.sights else 'picture'}")
+        names = site.roster.names()
         if as_json:
             typer.echo(json_line(clip, decision, names))
         else:

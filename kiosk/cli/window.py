@@ -14,8 +14,10 @@ from PySide6.QtWidgets import QApplication
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Challenge, Settings, load_settings
 from kiosk.engine.site import Site
+from kiosk.store.log import Attempt
 from kiosk.ui.autopilot import Autopilot
 from kiosk.ui.backend import Backend
+from kiosk.ui.service import Notifier
 from kiosk.ui.theme import application
 from kiosk.ui.window import Window
 
@@ -38,6 +40,7 @@ def open_window(demo: bool, camera: str | None, microphone: str | None) -> None:
 
 
 def _run(app: QApplication, window: Window) -> None:
+    Notifier.attach(window.backend)
     window.show()
     app.exec()
     window.close()
@@ -50,7 +53,7 @@ def _site_window(settings: Settings) -> Window:
         from kiosk.capture.devices import choose_devices
         from kiosk.engine.terminal import Terminal
 
-        return Terminal(site, choose_devices(settings.camera, settings.microphone))
+        return Terminal(site, choose_devices(site.settings.camera, site.settings.microphone))
 
     return Window(Backend(site, start))
 
@@ -63,27 +66,23 @@ def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
     from kiosk.engine.report import json_line
 
     networks = settings.networks_folder if settings.networks_folder.is_dir() else None
-    site, stage = (
-        Site(
-            settings.model_copy(
-                update={
-                    "home": home,
-                    "key": None,
-                    "models": networks,
-                    "offer_networks": False,
-                    "challenge": Challenge.ON,
-                }
-            )
-        ),
-        Stage(),
-    )
+    own = {
+        "home": home,
+        "key": None,
+        "models": networks,
+        "offer_networks": False,
+        "challenge": Challenge.ON,
+        "button": None,
+    }
+    site = Site(settings.model_copy(update=own | {"sound_delay_s": 0}))
+
+    def tell(clip: str, attempt: Attempt) -> None:
+        typer.echo(json_line(clip, attempt.decision, site.roster.names(), synthetic=True))
+
+    stage = Stage(tell)
     operator, _ = add_operator(site.store, "demo", "Demo", secrets.token_hex())
     set_policy(site.store, "demo", {"idle_minutes": "120"})
     backend = Backend(site, lambda: stage.start(site), show_everything=True)
-    backend.attempted.connect(
-        lambda attempt: typer.echo(
-            json_line(stage.playing.path.name, attempt.decision, site.roster.names(), synthetic=True)
-        )
-    )
+    backend.attempted.connect(lambda attempt: tell(stage.playing.path.name, attempt))
     window = Window(backend)
     return window, Autopilot(window, operator, NEWCOMER, stage)

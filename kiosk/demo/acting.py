@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
 from kiosk.capture.recording import Recording
 from kiosk.domain.assets import ASSETS
+from kiosk.domain.challenge import Question
 from kiosk.domain.signals import SAMPLE_RATE, VIDEO_FPS, Array, Frame, Sound
 
 FOLDER = ASSETS / "demo"
 DIGIT_FRAMES = 12  # in a clip of the digits 0 to 9, each has this many frames to itself
+_READINGS_A_CLIP = 2
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,23 @@ class Performance:
             yield from Recording(self.phrase).frames()
         for start in (int(digit) * DIGIT_FRAMES for digit in self.digits):
             yield from counted[start : start + DIGIT_FRAMES]
+
+
+class Persona:
+    """Its last clips are kept for the door, so no recording that is tried was enrolled."""
+
+    def __init__(self, name: str) -> None:
+        self._phrases, self._countings = phrases(name), countings(name)
+        self._next_phrase = cycle(self._phrases[:-1])
+        self._next_counting = cycle(clip for clip in self._countings[:-1] for _ in range(_READINGS_A_CLIP))
+
+    def at_door(self, question: Question) -> Performance:
+        return Performance(self._phrases[-1] if question.phrase else None, self._countings[-1], question.digits)
+
+    def enrolling(self, question: Question) -> Performance:
+        if not question.phrase:
+            return Performance(None, next(self._next_counting), question.digits)
+        return Performance(next(self._next_phrase), self._countings[-1], question.digits)
 
 
 def phrases(persona: str) -> list[Path]:

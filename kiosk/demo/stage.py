@@ -3,45 +3,31 @@
 import random
 from collections.abc import Callable
 from functools import partial
-from itertools import cycle
 
 import numpy as np
 
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
-from kiosk.demo.acting import Performance, countings, phrases
+from kiosk.demo.acting import Performance, Persona
+from kiosk.demo.week import week
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.challenge import Question, enrolment_prompts
+from kiosk.engine.enrolment import Takes
 from kiosk.engine.office.people import Details
 from kiosk.engine.recordings import take_of
 from kiosk.engine.site import Site
 from kiosk.engine.terminal import Terminal
 from kiosk.features.vision import Vision
+from kiosk.store.log import Attempt
 
 NEWCOMER = "Ada Example"
 _COLLEAGUE = "Ben Example"
-_READINGS_A_CLIP = 2
-
-
-class Persona:
-    """Its last clips are kept for the door, so no recording that is tried was enrolled."""
-
-    def __init__(self, name: str) -> None:
-        self._phrases, self._countings = phrases(name), countings(name)
-        self._next_phrase = cycle(self._phrases[:-1])
-        self._next_counting = cycle(clip for clip in self._countings[:-1] for _ in range(_READINGS_A_CLIP))
-
-    def at_door(self, question: Question) -> Performance:
-        return Performance(self._phrases[-1] if question.phrase else None, self._countings[-1], question.digits)
-
-    def enrolling(self, question: Question) -> Performance:
-        if not question.phrase:
-            return Performance(None, next(self._next_counting), question.digits)
-        return Performance(next(self._next_phrase), self._countings[-1], question.digits)
 
 
 class Stage:
-    def __init__(self) -> None:
+    def __init__(self, tell: Callable[[str, Attempt], None]) -> None:
+        """`tell` gets each attempt that is not played through the window, after the name of its recording."""
+        self._tell = tell
         self._act: Callable[[Question], Performance] = Persona("ben").at_door
         self.playing = self._act(Question("", phrase=True))
         self._player = Player(self.playing, self._perform)
@@ -53,7 +39,7 @@ class Stage:
         for digits in ("", "", "", "", "", *enrolment_prompts(random.Random(0))):
             take = take_of(ben.enrolling(Question(digits, phrase=not digits)), vision, bool(digits))
             takes.append((digits, terminal.recogniser.observe(take)))
-        terminal.enrol(Details(_COLLEAGUE), takes, "demo")
+        terminal.recogniser.enrol(Details(_COLLEAGUE), Takes.live(takes), "demo")
         return terminal
 
     @property
@@ -71,6 +57,10 @@ class Stage:
 
     def send_newcomer_to_door(self) -> None:
         self._set_scene(Persona("ada").at_door)
+
+    def play_week(self, terminal: Terminal) -> None:
+        for clip, attempt in week(terminal):
+            self._tell(clip, attempt)
 
     def _set_scene(self, act: Callable[[Question], Performance], noisy: bool = False) -> None:
         babble = Recording(BABBLE).whole_sound() if noisy else None

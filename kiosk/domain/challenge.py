@@ -9,7 +9,18 @@ from kiosk.domain.errors import KioskError
 
 LENGTH = 5
 GUIDED_READINGS = 6  # three of each digit
-ANSWER_WITHIN_S = 15  # from when the digits appear to the end of the last
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How long the door waits."""
+
+    begin_s: float  # for the first word
+    pause_s: float  # at least, in a silence
+    answer_s: float  # from when the digits are shown to the end of the last
+
+
+USUAL, UNHURRIED = Pace(8, 0, 15), Pace(15, 4, 30)
 
 
 @dataclass(frozen=True)

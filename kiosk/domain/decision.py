@@ -42,10 +42,13 @@ class Reason(StrEnum):
     FACE_LOST = "face_lost"
     NO_SPEECH = "no_speech"
     TOO_QUIET = "too_quiet"
+    TOO_LOUD = "too_loud"
     TOO_NOISY = "too_noisy"
     TOO_SHORT = "too_short"
     CUT_OFF = "cut_off"
     STILL_LIPS = "still_lips"
+    COVERED = "covered"
+    MONOTONE = "monotone"
     # The site.
     PAUSED = "paused"
     LOCKED_DOWN = "locked_down"
@@ -56,6 +59,7 @@ class Reason(StrEnum):
     NO_EXPERT = "no_expert"
     NETWORKS_MISSING = "networks_missing"
     DEVICE = "device"
+    MUTED = "muted"
     ABANDONED = "abandoned"
     TIMEOUT = "timeout"
     ERROR = "error"
@@ -115,6 +119,13 @@ class Decision:
         return sum(parts) > 0 if parts else None
 
     @property
+    def face_of(self) -> int | None:
+        """The member whose face it was, whatever else failed."""
+        e = self.evidence
+        known = e and e.face is not None and e.face_bar is not None and e.face >= max(e.face_bar, e.threshold or 0)
+        return self.candidate if known else None
+
+    @property
     def person(self) -> int | None:
         return self.candidate if self.outcome is Outcome.GRANTED else None
 
@@ -131,3 +142,10 @@ class Trace:
     weight_t_s: tuple[float, ...] = ()
     phi_audio: tuple[float, ...] = ()  # the video's share is the rest
     psi_audio: tuple[float, ...] = ()
+    light: int | None = None  # on the face, 0 to 255
+    snr_db: int | None = None
+
+    def during_speech(self, values: tuple[float, ...]) -> list[float]:
+        """Of `face`, `voice` or `lips`. Without speech, all of them."""
+        start_s, end_s = self.speech_s or (0, float("inf"))
+        return [value for t_s, value in zip(self.t_s, values, strict=True) if start_s <= t_s <= end_s]

@@ -28,6 +28,14 @@ class Event:
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     uid: bytes = field(default_factory=lambda: secrets.token_bytes(12))  # by which an upload is never doubled
     id: int = 0  # its place in the log, once it has one
+    # Of an attempt at the door, what the dashboard adds up.
+    day: int | None = None  # as an ordinal, and with the hour, by the clock on the door's wall
+    hour: int | None = None
+    subject: int | None = None  # `member`, or else the member whose face it was
+    face: int | None = None  # reliability during the speech, in per cent
+    voice: int | None = None
+    lips: int | None = None
+    light: int | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,7 @@ class Filter:
     outcome: str | None = None
     since: datetime | None = None
     until: datetime | None = None  # exclusive
+    subject: int | None = None
 
 
 def operator_actor(number: int) -> str:

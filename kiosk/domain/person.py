@@ -4,12 +4,16 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Annotated
+
+from pydantic import Field
 
 from kiosk.domain.errors import KioskError
 
 LONGEST_NAME = 200
 LONGEST_NUMBER = 9  # digits
 GUIDED_TAKES = 5  # in the app, as in Erzin et al.
+SECOND_LOOK_TAKES = 3
 EVERYONE = "everyone"  # the group of a person who is given no other
 CONSENT_TEXT = (
     "I agree that this site keeps measurements of my face, voice and lip motion, encrypted, in order to "
@@ -18,7 +22,7 @@ CONSENT_TEXT = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Person:
     number: int
     name: str
@@ -33,6 +37,9 @@ class Person:
     expires: date | None = None  # the last day on which they may come
     suspended: bool = False
     visitor: bool = False
+    second_look: bool = False
+    more_time: bool = False  # to answer at the door
+    unlock_s: Annotated[float, Field(ge=0.5, le=60)] | None = None  # where that is longer than the door's own
 
     @property
     def with_networks(self) -> bool:

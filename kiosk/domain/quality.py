@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import TypeAlias
 
 Faults: TypeAlias = Mapping[str, float]
@@ -10,6 +11,17 @@ Faults: TypeAlias = Mapping[str, float]
 SOUND_FAULTS = ("noise", "brevity")
 PICTURE_FAULTS = ("dimness", "grain", "blur", "smallness", "turn", "covering")
 FAULTS = (*SOUND_FAULTS, *PICTURE_FAULTS)
+
+
+class Placement(Enum):
+    """How someone stands before the camera."""
+
+    NOBODY = auto()
+    DARK = auto()
+    FAR = auto()
+    CLOSE = auto()
+    ASIDE = auto()
+    GOOD = auto()
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,8 @@ class Quality:
     speech_dbfs: float
     snr_db: float
     cut_off: bool
+    clipping: float = 0  # the share of the speech's samples that are at full scale
+    variety: float = 1  # how much the shape of its spectrum changes
 
     @property
     def faults(self) -> Faults:

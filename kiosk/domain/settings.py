@@ -28,6 +28,16 @@ class Challenge(StrEnum):
     OFF = "off"  # the phrase alone, for an attended door
 
 
+class Language(StrEnum):
+    ENGLISH = "en"
+    GERMAN = "de"
+
+
+class Theme(StrEnum):
+    DARK = "dark"
+    LIGHT = "light"
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="KIOSK_", env_ignore_empty=True, frozen=True)
 
@@ -37,11 +47,17 @@ class Settings(BaseSettings):
     offer_networks: bool = True
     fitted: Path = ASSETS  # the folder of background models and calibration
     key: str | None = None  # `keyring`, or a file; by default `site.key` in `home`
-    camera: str = "0"
+    camera: str = Field(default="0", min_length=1)
     microphone: str | None = None  # the system's default
     rule: str = "kiosk"
     false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE
     challenge: Challenge = Challenge.ON
+    sound_delay_s: float = Field(default=0, ge=-2, le=2)  # by which the microphone lags the camera
+    button: str | None = None  # a serial port
+    language: Language = Language.ENGLISH
+    theme: Theme = Theme.DARK
+    sounds: bool = True
+    spoken_prompts: bool = False
 
     @field_validator("false_accept_rate", mode="before")
     @classmethod
@@ -62,10 +78,23 @@ class Settings(BaseSettings):
         word = str(challenge).strip().lower()
         return {"true": "on", "1": "on", "false": "off", "0": "off"}.get(word, word)
 
+    @field_validator("language", "theme", mode="before")
+    @classmethod
+    def _in_any_case(cls, word: Any) -> Any:
+        return str(word).strip().lower()
+
+    @field_validator("microphone", "button")
+    @classmethod
+    def _none_if_empty(cls, device: str | None) -> str | None:
+        return device or None
+
     @field_validator("rule")
     @classmethod
     def _readable(cls, rule: str) -> str:
-        parse_rule(rule)
+        try:
+            parse_rule(rule)
+        except KioskError as error:
+            raise ValueError(str(error)) from error
         return rule
 
     @field_validator("camera", "microphone", mode="before")
@@ -89,35 +118,39 @@ class Settings(BaseSettings):
 
 def load_settings(**given: Any) -> Settings:
     """`given` values that are not None come first, then the environment, then the file."""
-    source = "the environment"
+    source, text = "the environment", ""
     try:
         early = Settings(**{name: value for name, value in given.items() if value is not None})
         file = early.home / SETTINGS_FILE
         source = str(file)
-        saved = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
-        return Settings(**saved | early.model_dump(include={"home", *early.model_fields_set}))
+        text = file.read_text("utf-8-sig") if file.is_file() else ""
+        return Settings(**tomllib.loads(text) | early.model_dump(include={"home", *early.model_fields_set}))
     except ValidationError as error:
-        raise KioskError(f"{source}: {_first_fault(error)}") from error
-    except (KioskError, ValueError, OSError) as error:
+        raise KioskError(f"{source}{_line_of(error.errors()[0]['loc'][0], text)}: {_first_fault(error)}") from error
+    except (ValueError, OSError) as error:
         raise KioskError(f"{source}: {error}") from error
 
 
 def checked_setting(name: str, value: Any) -> Any:
-    """As it would be used, if it may be saved."""
-    if os.environ.get(variable := f"KIOSK_{name.upper()}"):
-        raise KioskError(f"{variable} is set, and would override the saved value; unset it first")
+    """As it would be used."""
     try:
         return getattr(Settings(**{name: value}), name)
     except ValidationError as error:
         raise KioskError(_first_fault(error)) from error
 
 
+def check_may_save(name: str) -> None:
+    if os.environ.get(variable := f"KIOSK_{name.upper()}"):
+        raise KioskError(f"{variable} is set, and would override the saved value; unset it first")
+
+
 def save_setting(home: Path, name: str, value: Any) -> None:
     """Into the site's file, whose other lines and comments stay."""
+    check_may_save(name)
     checked = checked_setting(name, value)
     file = home / SETTINGS_FILE
     document = tomlkit.parse(file.read_text("utf-8-sig") if file.is_file() else "")
-    document[name] = str(checked) if isinstance(checked, str) else checked
+    document[name] = str(checked or "") if isinstance(checked, str | None) else checked
     write_private(file, tomlkit.dumps(document).encode())
 
 
@@ -125,11 +158,21 @@ def as_odds(rate: float) -> str:
     return f"1 in {1 / rate:,.0f}"
 
 
+def without_secrets(address: str) -> str:
+    """A camera's, for a message or the log."""
+    return re.sub(r"(?<=://).*@|\?.*", "", address)
+
+
+def _line_of(name: object, text: str) -> str:
+    found = re.search(rf"""^[ \t]*[\["']*{re.escape(str(name))}\b""", text, re.MULTILINE)
+    return f", line {len(text[: found.end()].splitlines())}" if found else ""
+
+
 def _first_fault(error: ValidationError) -> str:
     first = error.errors()[0]
     cause = (
         "there is no such setting"
         if first["type"] == "extra_forbidden"
-        else first["msg"].lower().removeprefix("value error, ")
+        else re.sub("^Value error, |^Input ", "", first["msg"])
     )
     return f"{first['loc'][0]}: {cause}"

@@ -1,5 +1,7 @@
 """Each reason in plain words: what happened, for the operator, and what to do, for the person."""
 
+from collections.abc import Mapping
+
 from kiosk.domain.decision import Reason
 
 EXPLANATIONS = {
@@ -35,14 +37,18 @@ EXPLANATIONS = {
     Reason.FACE_LOST: "The face was out of view for much of the speech",
     Reason.NO_SPEECH: "No speech was heard",
     Reason.TOO_QUIET: "The speech was too quiet",
+    Reason.TOO_LOUD: "The speech was so loud that it distorted",
     Reason.TOO_NOISY: "The room was too noisy",
     Reason.TOO_SHORT: "The speech was too short",
     Reason.CUT_OFF: "The speech was cut off",
     Reason.STILL_LIPS: "The lips did not move during the speech",
+    Reason.COVERED: "The mouth was covered",
+    Reason.MONOTONE: "The sound was too even to be words",
     Reason.NOBODY_ENROLLED: "Nobody is enrolled",
     Reason.NO_EXPERT: "No expert of the rule in the settings could answer",
     Reason.NETWORKS_MISSING: "The person named was enrolled with the networks, whose files are missing",
     Reason.DEVICE: "The camera or microphone failed",
+    Reason.MUTED: "The microphone is muted, or this program may not use it",
     Reason.ABANDONED: "The attempt was given up after its digits were shown",
     Reason.TIMEOUT: "The attempt ran out of time",
     Reason.ERROR: "An error stopped the attempt",
@@ -56,12 +62,44 @@ ADVICE = {
     Reason.FACE_LOST: "Keep your face in the picture",
     Reason.NO_SPEECH: "Speak out loud",
     Reason.TOO_QUIET: "Speak up",
+    Reason.TOO_LOUD: "Speak more softly",
     Reason.TOO_NOISY: "Speak up, or wait for a quieter moment",
     Reason.TOO_SHORT: "Say all of it",
     Reason.CUT_OFF: "Wait for the prompt, speak, then stop",
     Reason.STILL_LIPS: "Face the camera and speak clearly",
+    Reason.COVERED: "Lower your mask, or use your PIN",
+    Reason.MONOTONE: "Say the words clearly",
     Reason.NOBODY_ENROLLED: "Ask the operator to enrol you",
     Reason.DEVICE: "Use your PIN, and tell the operator",
+    Reason.MUTED: "Use your PIN, and tell the operator",
     Reason.TIMEOUT: "Try again",
     Reason.ERROR: "Try again, and tell the operator",
 }
+
+_PLAIN_NAMES = {
+    "A": "Phrase (A)",
+    "L": "Lips (L)",
+    "F": "Eigenfaces (F)",
+    "ALms": "Phrase, lips (ALms)",
+    "M0": "Phrase, face, lips (M0)",
+    "M1": "Phrase, face (M1)",
+    "M2": "Face, lips (M2)",
+    "B0": "Texture, voice (B0)",
+    "N0": "Both networks (N0)",
+    "time-varying": "Voice and lips in time",
+    "face-texture": "Face texture",
+    "face-pattern": "Face pattern",
+    "lip-sync": "Lip sync",
+    "voice-gmm": "Voice model",
+    "gmm-a": "Voice stream",
+    "face-net": "Face network",
+    "voice-net": "Voice network",
+}
+
+
+def plain_name(classifier: str) -> str:
+    return _PLAIN_NAMES.get(classifier, classifier)
+
+
+def who(number: int | None, names: Mapping[int, str]) -> str:
+    return "" if number is None else names.get(number, f"Removed member {number}")

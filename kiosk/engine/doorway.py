@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -13,7 +12,7 @@ from kiosk.access.outputs.outbox import Outbox
 from kiosk.access.pause import STREAK, Streak
 from kiosk.access.pin import Pins
 from kiosk.domain.access import Door
-from kiosk.domain.decision import Decision, Outcome, Reason, Trace
+from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind
 from kiosk.domain.outputs import Alert, Means, Message, Output
@@ -74,40 +73,40 @@ class Doorway:
         now = now or datetime.now(UTC)
         answer = self._pins.check(number, pin, now)
         try:
-            return self.conclude(answer.decision, Trace(), {}, trial, now)
+            return self.conclude(Detail(answer.decision), trial, now)
         finally:
             if answer.duress:
                 self.alert(Alert.DURESS, "A duress PIN was used", number)
             elif answer.locked_out:
                 self.alert(Alert.LOCK_OUT, "A member's PIN is paused after wrong guesses", number)
 
-    def conclude(
-        self,
-        decision: Decision,
-        trace: Trace,
-        drops: Mapping[str, int],
-        trial: bool = False,
-        now: datetime | None = None,
-    ) -> Attempt:
+    def conclude(self, detail: Detail, trial: bool = False, now: datetime | None = None) -> Attempt:
         """Raises, and opens nothing, if the attempt cannot be logged. A trial meets no rule, and opens nothing."""
-        now, by_pin = now or datetime.now(UTC), decision.reason in (Reason.PIN, Reason.WRONG_PIN, Reason.PIN_PAUSED)
+        now, decision = now or datetime.now(UTC), detail.decision
+        by_pin = decision.reason in (Reason.PIN, Reason.WRONG_PIN, Reason.PIN_PAUSED)
         member = decision.candidate if by_pin else decision.person
         self.site()
         if trial:
-            return self._log.record(Detail(decision, trace, drops), member, trial)
+            return self.record(detail, member, trial, now)
         with self._lock:
             site, first, self._first = self._site, self._fresh(now), None
             door = site.get(DOOR, self._store.door)
             paused = self._count(decision, now)
             ruled = decision if decision.person is None else self._ruled(decision, decision.person, site, first, now)
-            attempt = self._log.record(Detail(ruled, trace, drops), member)
+            attempt = self.record(replace(detail, decision=ruled), member, False, now)
             if door and ruled.outcome is Outcome.GRANTED:
-                self.open_for(door.unlock_s, member)
+                person = site.get(PERSON, member)
+                self.open_for(max(door.unlock_s, (person and person.unlock_s) or 0), member)
             elif member is not None and ruled.reason in (Reason.PIN_NEEDED, Reason.BIOMETRICS_NEEDED):
                 self._first = _FirstFactor(member, by_pin, now)
         if paused:
             self.alert(Alert.LOCK_OUT, "Biometrics are paused after five denials in a row")
         return attempt
+
+    def record(self, detail: Detail, member: int | None, trial: bool = False, now: datetime | None = None) -> Attempt:
+        """Log an attempt, and no more."""
+        local = rules.local_time(self._site.get(DOOR, self._store.door), now or datetime.now(UTC))
+        return Attempt(self._log.add(detail.event(self._store.door, member, local, trial)), detail)
 
     def unlock(self, actor: str) -> list["Future[str | None]"]:
         """At an operator's word, even in a lockdown."""

@@ -25,6 +25,8 @@ FEWEST_TAKES = 3
 MOST_TAKES = 30
 _FEWEST_OF_EACH_DIGIT = 2
 _SHORTEST_DIGIT_S = 0.12
+_LEAST_VARIETY = 0.12
+_SAME_SOUND_WITHIN = 0.02
 # Cosines between two takes. One person's faces measure about 0.75 across sittings, and two people's about 0.2.
 # One person's voices fall as low as 0.16 across moods, so only a voice that is quite unlike is caught.
 _SAME_FACE_ABOVE = 0.4
@@ -36,6 +38,12 @@ class Takes:
     phrases: Sequence[Labelled]
     same_phrase: bool
     readings: Sequence[tuple[str, Labelled]] = ()  # each after its digits
+
+    @classmethod
+    def live(cls, takes: Sequence[tuple[str, Observation]]) -> "Takes":
+        """Each follows its digits, of which a phrase has none."""
+        labelled = [(digits, (f"take {number}", take)) for number, (digits, take) in enumerate(takes, 1)]
+        return cls([take for digits, take in labelled if not digits], True, [pair for pair in labelled if pair[0]])
 
     def checked(self) -> Enrolment:
         check_count(len(self.phrases))
@@ -69,12 +77,12 @@ def check_digits(strings: Sequence[str]) -> None:
 
 
 def take_fault(take: Observation) -> Reason | None:
-    return poor(take.quality) or (Reason.FACE_CHANGED if face_changed(take.quality) else None)
+    return poor(take.quality) or _monotone(take) or (Reason.FACE_CHANGED if face_changed(take.quality) else None)
 
 
 def reading_fault(take: Observation) -> Reason | None:
     """A recording of digits may be sound alone."""
-    fault = take_fault(take) if take.quality.scene_brightness else poor_sound(take.quality)
+    fault = take_fault(take) if take.quality.scene_brightness else poor_sound(take.quality) or _monotone(take)
     return fault or (Reason.TOO_SHORT if take.quality.speech_s < LENGTH * _SHORTEST_DIGIT_S else None)
 
 
@@ -86,12 +94,21 @@ def live_fault(take: Observation, reading: bool = False) -> Reason | None:
 
 def check_pair(earlier: Labelled, later: Labelled) -> None:
     (first, a), (second, b) = earlier, later
-    if np.array_equal(a.utterance.mel, b.utterance.mel):
+    if _same_sound(a.utterance.mel, b.utterance.mel):
         raise KioskError(f"{second}: the same recording as {first}; each take must be a new one")
     if _differ(a.utterance.face_embeddings, b.utterance.face_embeddings, _SAME_FACE_ABOVE):
         raise KioskError(f"{second}: the face is not the one in {first}")
     if _differ(a.utterance.voice_embeddings, b.utterance.voice_embeddings, _SAME_VOICE_ABOVE):
         raise KioskError(f"{second}: the voice is not the one in {first}")
+
+
+def _monotone(take: Observation) -> Reason | None:
+    return Reason.MONOTONE if take.quality.variety < _LEAST_VARIETY else None
+
+
+def _same_sound(a: Array, b: Array) -> bool:
+    """At any volume. Two takes, however alike, differ from one moment to the next by far more."""
+    return a.shape == b.shape and float(np.median(np.abs(a - b - np.median(a - b)))) < _SAME_SOUND_WITHIN
 
 
 def _differ(a: Array, b: Array, same_above: float) -> bool:

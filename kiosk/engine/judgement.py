@@ -6,7 +6,7 @@ from dataclasses import replace
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.quality import Quality
 from kiosk.domain.scores import Scores
-from kiosk.engine.screening import poor, unusable
+from kiosk.engine.screening import covered, poor, unusable
 from kiosk.fusion.safety import Policy, decide
 from kiosk.liveness.continuity import face_changed
 from kiosk.liveness.lip_motion import lips_moved
@@ -33,6 +33,6 @@ def screened(decision: Decision, parts: Sequence[Quality]) -> Decision:
         return decision
     if any(map(face_changed, parts)):
         decision = replace(decision, outcome=Outcome.DENIED, reason=Reason.FACE_CHANGED)
-    checks = (unusable,) if decision.outcome is Outcome.GRANTED else (unusable, poor)
+    checks = (unusable,) if decision.outcome is Outcome.GRANTED else (unusable, poor, covered)
     fault = next((fault for check in checks for quality in parts if (fault := check(quality))), None)
     return replace(decision, outcome=Outcome.INCONCLUSIVE, reason=fault) if fault else decision

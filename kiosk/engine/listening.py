@@ -9,21 +9,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kiosk.domain.challenge import Question
+from kiosk.domain.challenge import USUAL, Pace, Question
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import CancelledError
 from kiosk.domain.signals import FEATURE_FPS, Sound
 from kiosk.engine.station import Station
 from kiosk.engine.traces import audio_weights, signal_reliability
 from kiosk.experts.stream_gmms import TimeVarying
+from kiosk.features.cepstra import level_dbfs
 from kiosk.features.endpointing import LONGEST_PAUSE_S, LONGEST_READING_PAUSE_S
 from kiosk.features.summary import features_of
-from kiosk.features.take import LONGEST_SPEECH_S, Speech, Take
+from kiosk.features.take import Speech, Take
 
-WAIT_FOR_SPEECH_S = 6
+SHORT_PAUSE_S = 0.2
 _READING_PAUSE_S = 1.5
 _BEGUN_AFTER_S = 0.9
 _DEVICE_SILENT_S = 2
+_CLOCKS_APART_S = 2
 _UPDATE_EVERY_S = 0.066
 _WEIGHED_FRAMES = 2 * FEATURE_FPS
 _FEWEST_WEIGHED = 20
@@ -39,63 +41,97 @@ class InterruptedTakeError(Exception):
 class Gauges:
     """How the take is going. It comes from the signal and the background models, so it is safe to show to anyone."""
 
-    face: float
-    voice: float
-    lips: float
-    speaker: int | None  # the track of the face that is followed
-    weights: tuple[float, float] | None  # the audio's share of Φ and Ψ, while there is speech
+    face: float = 0
+    voice: float = 0
+    lips: float = 0
+    speaker: int | None = None  # the track of the face that is followed
+    weights: tuple[float, float] | None = None  # the audio's share of Φ and Ψ, while there is speech
+    snr_db: float | None = None
     digits: str = ""  # to be read
     time_left: float | None = None  # as a share of the limit, if there is one
 
 
-def listen(
-    station: Station,
-    expert: TimeVarying,
-    question: Question,
-    within_s: float | None,
-    show: Callable[[Gauges], None],
-    cancel: threading.Event,
-) -> Take:
-    """With `within_s`, speech that goes on for longer than that from now is a timeout."""
-    take = Take(with_digits=bool(question.digits))
-    began_s = heard_s = seen_s = updated_s = time.monotonic()
-    with station.recording(question) as features:
-        while not cancel.is_set():
-            with suppress(queue.Empty):
-                item = features.get(timeout=_UPDATE_EVERY_S)
-                if isinstance(item, Sound):
-                    take.add_sound(item)
-                    heard_s = time.monotonic()
-                else:
-                    take.add_sight(item)
-                    seen_s = time.monotonic()
-            now_s = time.monotonic()
-            if now_s - began_s > 2 * WAIT_FOR_SPEECH_S + LONGEST_SPEECH_S:
-                raise InterruptedTakeError(Reason.TIMEOUT)
-            if not features.empty():
-                continue
-            if station.problems or now_s - min(heard_s, seen_s) > _DEVICE_SILENT_S:
-                raise InterruptedTakeError(Reason.DEVICE)
-            if now_s - updated_s >= _UPDATE_EVERY_S and len(take.mel):
-                updated_s, speech = now_s, take.speech()
-                if within_s and speech.span and take.times_s[speech.span.stop - 1] > began_s + within_s:
+@dataclass(frozen=True)
+class Listener:
+    station: Station
+    expert: TimeVarying
+    show: Callable[[Gauges], None]
+
+    def listen(
+        self,
+        question: Question,
+        cancel: threading.Event,
+        pace: Pace = USUAL,
+        shown_s: float | None = None,
+        at_pause: Callable[[Take], bool] = lambda _: False,
+    ) -> Take:
+        """With `shown_s`, when the digits appeared, speech that runs past the pace's limit is a timeout.
+
+        `at_pause` is called once in each short pause, and may end the take there.
+        """
+        station, take = self.station, Take(bool(question.digits), pace)
+        began_s = heard_s = seen_s = updated_s = time.monotonic()
+        wall_lead_s, paused_at = time.time() - began_s, -FEATURE_FPS
+        with station.recording(question) as features:
+            while not cancel.is_set():
+                with suppress(queue.Empty):
+                    item = features.get(timeout=_UPDATE_EVERY_S)
+                    if isinstance(item, Sound):
+                        take.add_sound(item)
+                        heard_s = time.monotonic()
+                    else:
+                        take.add_sight(item)
+                        seen_s = time.monotonic()
+                now_s = time.monotonic()
+                # The monotonic clock may stand still while the machine sleeps, which would stretch the time limit.
+                slept = abs(time.time() - now_s - wall_lead_s) > _CLOCKS_APART_S
+                if slept or now_s - began_s > 2 * pace.begin_s + pace.answer_s:
                     raise InterruptedTakeError(Reason.TIMEOUT)
-                if has_ended(speech, take.with_digits):
+                if not features.empty():
+                    continue
+                if station.problems or now_s - min(heard_s, seen_s) > _DEVICE_SILENT_S:
+                    raise InterruptedTakeError(Reason.DEVICE)
+                if now_s - updated_s < _UPDATE_EVERY_S or not len(take.mel):
+                    continue
+                updated_s, speech = now_s, take.speech()
+                if shown_s is not None and last_word_s(take) > shown_s + pace.answer_s:
+                    raise InterruptedTakeError(Reason.TIMEOUT)
+                if has_ended(take):
                     return take
-                time_left = 1 - (now_s - began_s) / within_s if within_s else None
-                show(replace(_gauges(take, speech, expert), digits=question.digits, time_left=time_left))
-    raise CancelledError
+                if stop := new_pause(speech, paused_at):
+                    paused_at = stop
+                    if at_pause(take):
+                        return take
+                time_left = None if shown_s is None else 1 - (now_s - shown_s) / pace.answer_s
+                self.show(replace(_gauges(take, speech, self.expert), digits=question.digits, time_left=time_left))
+        raise CancelledError
 
 
-def has_ended(speech: Speech, with_digits: bool = False) -> bool:
+def last_word_s(take: Take) -> float:
+    span = take.speech().span
+    return float(take.times_s[span.stop - 1]) if span else -np.inf
+
+
+def new_pause(speech: Speech, last: int) -> int | None:
+    """The frame at which a short pause began, if it is still going on and is not the one that began at `last`."""
+    frames = SHORT_PAUSE_S * FEATURE_FPS
+    stop = speech.span.stop if speech.span else last
+    return (
+        stop
+        if stop - last > frames / 2 and not speech.active[stop:].any() and len(speech.active) - stop >= frames
+        else None
+    )
+
+
+def has_ended(take: Take) -> bool:
     """After a pause, at the limit of length, or when nobody has begun in time."""
+    speech, pace = take.speech(), take.pace
     now = len(speech.active)
     if speech.span is None:
-        return now > WAIT_FOR_SPEECH_S * FEATURE_FPS and not speech.active[-FEATURE_FPS // 4 :].any()
+        return now > pace.begin_s * FEATURE_FPS and not speech.active[-FEATURE_FPS // 4 :].any()
     paused_s, spoken_s = (now - speech.span.stop) / FEATURE_FPS, (now - speech.span.start) / FEATURE_FPS
-    return bool(
-        paused_s > (_reader_may_pause_s(speech) if with_digits else LONGEST_PAUSE_S) or spoken_s > LONGEST_SPEECH_S
-    )
+    may_pause_s = _reader_may_pause_s(speech) if take.with_digits else LONGEST_PAUSE_S
+    return bool(paused_s > max(may_pause_s, pace.pause_s) or spoken_s > pace.answer_s)
 
 
 def _reader_may_pause_s(speech: Speech) -> float:
@@ -109,8 +145,9 @@ def _reader_may_pause_s(speech: Speech) -> float:
 def _gauges(take: Take, speech: Speech, expert: TimeVarying) -> Gauges:
     face, voice, lips = (float(values[0]) for values in signal_reliability(take, speech, take.times_s[-1:]))
     rows = slice(max(len(take.mel) - _WEIGHED_FRAMES, 0), len(take.mel))
-    weights = None
+    weights = snr_db = None
     if speech.active[rows].sum() >= _FEWEST_WEIGHED and speech.active[-_FEWEST_WEIGHED:].any():
         phi, psi = audio_weights(expert, features_of(take, rows, speech.active, speech.views), None)
         weights = (float(phi[-1]), float(psi[-1])) if len(phi) else None
-    return Gauges(face, voice, lips, speech.views[0].track if speech.views else None, weights)
+        snr_db = float(np.mean(level_dbfs(take.mel[rows][speech.active[rows]]))) - speech.loudness.noise_dbfs
+    return Gauges(face, voice, lips, speech.views[0].track if speech.views else None, weights, snr_db)

@@ -2,33 +2,44 @@
 
 import logging
 import time
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import DoubtfulFaceError, KioskError
-from kiosk.domain.person import Person
+from kiosk.domain.person import CONSENT_TEXT, Person
 from kiosk.domain.rule import parse_rule
-from kiosk.domain.utterance import Observation
+from kiosk.domain.utterance import Enrolment, Observation
 from kiosk.engine.enrolment import Takes
+from kiosk.engine.examination import Examination
 from kiosk.engine.examiner import Examiner
+from kiosk.engine.findings import Findings
 from kiosk.engine.fitted import site_fitted
 from kiosk.engine.office import people
 from kiosk.engine.office.people import Details
 from kiosk.engine.site import Site
+from kiosk.experts.gallery import Gallery, sketch_of
 from kiosk.experts.panel import Templates
 from kiosk.features.summary import observe
 from kiosk.features.take import Take
 from kiosk.fusion.safety import Policy
 from kiosk.models.network_files import find_networks
 from kiosk.models.networks import Networks
-from kiosk.store.roster import Biometrics, StoredTemplates
+from kiosk.store.roster import Biometrics, Learnt
 from kiosk.store.vault import SealError
 
-_TEMPLATE_VERSION = 2  # raise it when an expert changes what it learns, and stored templates are made again
+_TEMPLATE_VERSION = 3  # raise it when an expert or the sketch changes, and stored templates are made again
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Judged:
+    decision: Decision
+    seen: Observation
+    findings: Findings | None = None
 
 
 class Recogniser:
@@ -42,10 +53,9 @@ class Recogniser:
         self.networks = Networks(files) if files else None
         policy = Policy(parse_rule(settings.rule), calibration, settings.false_accept_rate)
         self.examiner = Examiner(background, policy, self.networks)
-        self._recipe = f"{_TEMPLATE_VERSION} {background.fingerprint} {' '.join(sorted(policy.experts))}"
-        self.gallery: dict[int, Templates] = {}
-        self._people: dict[int, Person] = {}
-        self._everyone: list[Person] | None = None
+        self.recipe = f"{_TEMPLATE_VERSION} {background.fingerprint} {' '.join(sorted(policy.experts))}"
+        self.gallery = Gallery(self._templates, background, self.network_names)
+        self._people: Mapping[str, Person] = {}
         self.refresh()
         if files is None and (settings.models or any(person.with_networks for person in self._people.values())):
             _log.warning(
@@ -53,84 +63,133 @@ class Recogniser:
             )
 
     @property
-    def names(self) -> dict[int, str]:
-        return {number: person.name for number, person in self._people.items()}
-
-    @property
     def network_names(self) -> str:
         return self.networks.names if self.networks else ""
 
-    def refresh(self) -> None:
-        """Follow the store, where another program or door may have enrolled or removed someone."""
-        everyone = self.site.roster.everyone()
-        if everyone is self._everyone:
-            return
-        enrolled = {person.number: person for person in everyone if person.takes}
-        known = {number: person.enrolled_at for number, person in self._people.items()}
-        self.gallery = {
-            number: self.gallery[number] if known.get(number) == person.enrolled_at else self._load(person)
-            for number, person in enrolled.items()
-        }
-        self._people, self._everyone = enrolled, everyone
+    def refresh(self) -> bool:
+        """Follow the store, where another program or door may have enrolled or removed someone. True if one has."""
+        known, now = self._people, self.site.store.directory().members.by_key
+        if now is known:
+            return False
+        gone = [known[key].number for key in known.keys() - now.keys()]
+        changed = [
+            p for key, p in now.items() if (was := known.get(key)) is not p and _biometrics(was) != _biometrics(p)
+        ]
+        for number in (*gone, *(person.number for person in changed)):
+            self.gallery.remove(number)
+        enrolled = {person.number: person for person in changed if person.takes}
+        for number, sketch in self.site.roster.sketches(enrolled, self.recipe):
+            self.gallery.put(number, sketch)
+        for number, person in enrolled.items():
+            if number not in self.gallery and (learnt := self._learn_again(person)):
+                self.gallery.put(number, learnt.sketch)
+        self._people = now
+        return bool(gone or changed)
 
     def observe(self, take: Take) -> Observation:
         """A take for enrolment."""
         return observe(take, self.networks, enrolling=not take.with_digits)
 
     def enrol(
-        self, who: Details | Person, takes: Takes, actor: str, override: bool = False
+        self, who: Details | Person, takes: Takes, actor: str, override: bool = False, consent: str = CONSENT_TEXT
     ) -> tuple[Person, str | None]:
         """Store a newcomer, or a member again, and return them with their PIN if they have just got one.
 
         A new enrolment may not be weaker than the old, nor without `override` show another person's face.
         """
-        if isinstance(who, Person) and who.with_networks and not self.networks:
-            raise KioskError(f"{who.name} was enrolled with the networks, which are missing; see kiosk models")
-        if isinstance(who, Person) and who.with_digits and not takes.readings:
-            raise KioskError(f"{who.name} has enrolled digits, which would be lost; give new ones too")
+        member = who if isinstance(who, Person) else None
+        if member and member.with_networks and not self.networks:
+            raise KioskError(f"{member.name} was enrolled with the networks, which are missing; see kiosk models")
+        if member and member.with_digits and not takes.readings:
+            raise KioskError(f"{member.name} has enrolled digits, which would be lost; give new ones too")
         enrolment = takes.checked()
-        self.site.store.sync()
-        self.refresh()
-        others = {
-            n: templates for n, templates in self.gallery.items() if not (isinstance(who, Person) and who.number == n)
-        }
-        if not override and (number := self.examiner.whose_face(enrolment.takes, others)):
-            raise DoubtfulFaceError(f"this face is enrolled already, as {self.names[number]} (member {number})")
-        before = self.gallery.get(who.number) if isinstance(who, Person) and not override else None
-        if before and self.examiner.is_another_face(enrolment.takes, before):
-            raise DoubtfulFaceError(f"this is not the face that {who.name} enrolled before")
-        templates = StoredTemplates(self._recipe, self.examiner.learn(enrolment))
-        store, biometrics = self.site.store, Biometrics.of(enrolment, templates, "and an override" * override)
+        if not override:
+            self._check_face(enrolment, member)
+        biometrics = Biometrics.of(enrolment, self.learn(enrolment), consent, "and an override" * override)
         if isinstance(who, Person):
-            return people.enrol_again(store, actor, who.number, biometrics)
-        return people.add(store, actor, who, biometrics)
+            return people.enrol_again(self.site.store, actor, who.number, biometrics)
+        return people.add(self.site.store, actor, who, biometrics)
 
-    def identify(
-        self, take: Take, claim: int | None = None, question: Question | None = None
-    ) -> tuple[Decision, Observation]:
-        started = time.perf_counter()
+    def add_look(
+        self, member: Person, takes: Takes, actor: str, override: bool = False, consent: str = CONSENT_TEXT
+    ) -> Person:
+        """More takes of the phrase, as with glasses on or off, in place of any earlier second look."""
+        self.check_may_add_look(member)
+        if member.same_phrase and not takes.same_phrase:
+            raise KioskError(f"{member.name} enrolled with one phrase; if these takes have its words, add --phrase")
+        look, first = takes.checked(), self.site.roster.enrolment(member)
+        if not override:
+            self._check_face(look, member)
+        kept = [take for take in first.takes if not take.second_look]
+        both = replace(first, takes=[*kept, *(replace(take, second_look=True) for take in look.takes)])
+        note = "for a second look" + " and an override" * override
+        biometrics = Biometrics.of(both, self.learn(both), consent, note)
+        return people.enrol_again(self.site.store, actor, member.number, biometrics, member.enrolled_at)[0]
+
+    def check_may_add_look(self, member: Person) -> None:
+        if not member.takes:
+            raise KioskError(f"{member.name} has no biometrics yet; enrol them first")
+        if member.networks != self.network_names:
+            raise KioskError(f"{member.name} was not enrolled with the networks that are here now; enrol them again")
+
+    def learn(self, enrolment: Enrolment) -> Learnt:
+        templates = self.examiner.learn(enrolment)
+        return Learnt(self.recipe, templates, sketch_of(templates, self.examiner.panel.background))
+
+    def begin(self, claim: int | None = None, question: Question | None = None) -> Examination:
         self.refresh()
-        if claim is not None and claim not in self.gallery:
-            return Decision(Outcome.DENIED, Reason.NO_MATCH), observe(take, None)
+        return Examination(self.examiner, self.gallery, claim, question)
+
+    def conclude(self, examination: Examination, take: Take) -> Judged:
+        started = time.perf_counter()
+        if self.refresh():
+            examination.forget()
+        if examination.claim is not None and examination.claim not in self.gallery:
+            return Judged(Decision(Outcome.DENIED, Reason.NO_MATCH), observe(take, None))
         try:
             with np.errstate(invalid="raise"):
-                decision, seen = self.examiner.examine(take, self.gallery, claim, question)
+                findings, seen = examination.findings(take)
+                decision = findings.decision(self.examiner.policy)
         except FloatingPointError:
             _log.exception("scoring failed")
-            decision, seen = Decision(Outcome.INCONCLUSIVE, Reason.ERROR), observe(take, None)
-        if decision.person is not None and self._people[decision.person].networks not in ("", self.network_names):
+            return Judged(Decision(Outcome.INCONCLUSIVE, Reason.ERROR), observe(take, None))
+        if decision.person is not None and self._people[str(decision.person)].networks not in ("", self.network_names):
             decision = replace(decision, outcome=Outcome.INCONCLUSIVE, reason=Reason.NETWORKS_MISSING)
-        return replace(decision, ms=1000 * (time.perf_counter() - started)), seen
+        return Judged(replace(decision, ms=1000 * (time.perf_counter() - started)), seen, findings)
 
-    def _load(self, person: Person) -> Templates:
-        roster = self.site.roster
+    def identify(self, take: Take, claim: int | None = None, question: Question | None = None) -> Decision:
+        return self.conclude(self.begin(claim, question), take).decision
+
+    def _check_face(self, enrolment: Enrolment, member: Person | None) -> None:
+        self.site.store.sync()
+        self.refresh()
+        if number := self.examiner.whose_face(enrolment.takes, self.gallery, member.number if member else None):
+            name = self._people[str(number)].name
+            raise DoubtfulFaceError(f"this face is enrolled already, as {name} (member {number})")
+        enrolled = member is not None and member.number in self.gallery
+        if member and enrolled and self.examiner.is_another_face(enrolment.takes, self.gallery, member.number):
+            raise DoubtfulFaceError(f"this is not the face that {member.name} enrolled before")
+
+    def _templates(self, number: int) -> Templates:
         try:
-            stored = roster.templates(person.number)
-            if stored.recipe != self._recipe:
-                stored = StoredTemplates(self._recipe, self.examiner.learn(roster.enrolment(person)))
-                roster.replace_templates(person, stored)
+            recipe, templates = self.site.roster.templates(number)
         except SealError as error:
-            # One damaged row shuts the door on that person, not on everyone.
-            _log.error("%s; enrol them again", error)
+            _log.error("%s; enrol them again", error)  # one damaged row shuts the door on that person, not on everyone
             return {}
-        return stored.by_expert
+        if recipe == self.recipe:
+            return templates
+        learnt = self._learn_again(self._people[str(number)])
+        return learnt.by_expert if learnt else {}
+
+    def _learn_again(self, person: Person) -> Learnt | None:
+        try:
+            learnt = self.learn(self.site.roster.enrolment(person))
+        except SealError as error:
+            _log.error("%s; enrol them again", error)
+            return None
+        self.site.roster.replace_templates(person, learnt)
+        return learnt
+
+
+def _biometrics(person: Person | None) -> object:
+    return person.enrolled_at if person and person.takes else None

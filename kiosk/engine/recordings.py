@@ -9,7 +9,9 @@ from kiosk.features.vision import Vision
 
 
 def read_take(path: Path, vision: Vision, with_digits: bool = False) -> Take:
-    return take_of(Recording(path), vision, with_digits)
+    recording = Recording(path)
+    recording.check()
+    return take_of(recording, vision, with_digits)
 
 
 def take_of(film: Film, vision: Vision, with_digits: bool = False) -> Take:

@@ -8,7 +8,7 @@ from typing import Any
 from kiosk.domain.decision import Decision
 
 
-def json_line(clip: str, decision: Decision, names: Mapping[int, str], **extra: Any) -> str:
+def json_line(clip: str | None, decision: Decision, names: Mapping[int, str], **extra: Any) -> str:
     def name(number: int | None) -> str | None:
         return None if number is None else names.get(number)
 

@@ -2,6 +2,10 @@
 
 from kiosk.domain.decision import Reason
 from kiosk.domain.quality import Quality
+from kiosk.domain.signals import VIDEO_FPS
+from kiosk.features.cepstra import level_dbfs
+from kiosk.features.endpointing import moving
+from kiosk.features.take import Take
 from kiosk.liveness.lip_motion import lips_moved
 
 DARK_BELOW = 40
@@ -11,6 +15,9 @@ _SHORTEST_SPEECH_S = 0.4
 _LEAST_FACE_SHARE = 0.5
 _QUIET_BELOW_DBFS = -50
 _NOISY_BELOW_DB = 5
+_DISTORTED_ABOVE = 0.1
+_COVERED_ABOVE = 0.4
+_MUTED_BELOW_DBFS = -95
 
 
 def unusable(quality: Quality) -> Reason | None:
@@ -25,7 +32,7 @@ def unusable(quality: Quality) -> Reason | None:
     if quality.face_share < _LEAST_FACE_SHARE:
         return Reason.TOO_DARK if dark else Reason.FACE_LOST
     if not lips_moved(quality):
-        return Reason.TOO_DARK if dark else Reason.STILL_LIPS
+        return Reason.TOO_DARK if dark else covered(quality) or Reason.STILL_LIPS
     return Reason.TOO_SHORT if quality.speech_s < _SHORTEST_SPEECH_S else None
 
 
@@ -40,9 +47,21 @@ def poor_sound(quality: Quality) -> Reason | None:
         {
             Reason.NO_SPEECH: not quality.speech_s,
             Reason.TOO_QUIET: quality.speech_dbfs < _QUIET_BELOW_DBFS,
+            Reason.TOO_LOUD: quality.clipping > _DISTORTED_ABOVE,
             Reason.TOO_NOISY: quality.snr_db < _NOISY_BELOW_DB,
         }
     )
+
+
+def covered(quality: Quality) -> Reason | None:
+    """A beard can measure like a mask, so this only explains a refusal, and never makes one."""
+    return Reason.COVERED if quality.covering > _COVERED_ABOVE else None
+
+
+def is_muted(take: Take) -> bool:
+    """Lips that spoke, and not even a room's sound. Many microphones send nothing at all while nobody speaks."""
+    silent = len(take.mel) > 0 and bool(level_dbfs(take.mel).max() < _MUTED_BELOW_DBFS)
+    return silent and int(moving(take.speech().views).sum()) >= _SHORTEST_SPEECH_S * VIDEO_FPS
 
 
 def _first(faults: dict[Reason, bool]) -> Reason | None:

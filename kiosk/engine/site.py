@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from kiosk.domain.events import Event, Kind
-from kiosk.domain.settings import Settings, checked_setting, save_setting
+from kiosk.domain.settings import Settings, check_may_save, checked_setting, save_setting, without_secrets
 from kiosk.engine.doorway import Doorway
 from kiosk.store.log import Log
 from kiosk.store.roster import Roster
@@ -24,12 +24,19 @@ class Site:
 
     def change_settings(self, actor: str, values: Mapping[str, str]) -> None:
         """This machine's. Nothing is saved unless all are good."""
-        changed = {name: checked_setting(name, value) for name, value in values.items()}
-        changed = {name: value for name, value in changed.items() if value != getattr(self.settings, name)}
+        proposed = self.proposed(values)
+        changed = {
+            name: getattr(proposed, name) for name in values if getattr(proposed, name) != getattr(self.settings, name)
+        }
+        for name in changed:
+            check_may_save(name)
         for name, value in changed.items():
-            self.note(actor, "change settings", f"{name}: {value}")
+            self.note(actor, "change settings", f"{name}: {without_secrets(str(value))}")
             save_setting(self.settings.home, name, value)
-        self.settings = self.settings.model_copy(update=changed)
+        self.settings = proposed
+
+    def proposed(self, values: Mapping[str, str]) -> Settings:
+        return self.settings.model_copy(update={name: checked_setting(name, value) for name, value in values.items()})
 
     def close(self) -> None:
         self.doorway.close()

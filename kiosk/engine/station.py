@@ -28,20 +28,21 @@ T = TypeVar("T")
 _QUEUED_FRAMES = 8
 _QUEUED_FEATURES = 512
 _RETRY_S = 1.5
+_EMPTY_AFTER_S, _GLANCE_EVERY_S = 3, 0.3  # with nobody there, most frames go unseen
 _log = logging.getLogger(__name__)
 
 
 class Station:
     """The window reads the public attributes whenever it paints; each is replaced whole, never changed."""
 
-    def __init__(self, devices: Devices, vision: Vision) -> None:
+    def __init__(self, devices: Devices, vision: Vision, sound_delay_s: float = 0) -> None:
         self.drops = Drops()
         self.picture: tuple[Frame, Sight] | None = None
         self.level_dbfs = -120.0
         self.fps = 0.0
         self.camera_problem: str | None = None
         self.microphone_problem: str | None = None
-        self._devices, self._vision = devices, vision
+        self._devices, self._vision, self._sound_delay_s = devices, vision, sound_delay_s
         self._stop = threading.Event()
         self._frames: queue.Queue[Frame] = queue.Queue(_QUEUED_FRAMES)
         self._features: queue.Queue[Sight | Sound] | None = None
@@ -76,14 +77,20 @@ class Station:
     def _hear(self) -> None:
         for sound in self._persist("microphone_problem", partial(self._devices.sounds, self._stop, self.drops)):
             self.level_dbfs = float(20 * np.log10(sound.samples.std() + 1e-6))
-            self._offer(self._features, sound, "sound")
+            self._offer(self._features, Sound(sound.t_s - self._sound_delay_s, sound.samples), "sound")
 
     def _look(self) -> None:
         recent_s: deque[float] = deque(maxlen=30)
+        face_s = looked_s = -np.inf
         while not self._stop.is_set():
             with suppress(queue.Empty):
                 frame = self._frames.get(timeout=0.1)
                 features = self._features
+                recent_s.append(time.monotonic())
+                self.fps = (len(recent_s) - 1) / max(recent_s[-1] - recent_s[0], 1e-3)
+                empty = features is None and frame.t_s - face_s > _EMPTY_AFTER_S
+                if empty and frame.t_s - looked_s < _GLANCE_EVERY_S:
+                    continue
                 try:
                     sight = self._vision.see(frame, portraits=features is not None)
                 except Exception:
@@ -92,8 +99,7 @@ class Station:
                     continue
                 self._offer(features, sight, "frames")
                 self.picture = frame, sight
-                recent_s.append(time.monotonic())
-                self.fps = (len(recent_s) - 1) / max(recent_s[-1] - recent_s[0], 1e-3)
+                face_s, looked_s = frame.t_s if sight.faces else face_s, frame.t_s
 
     def _persist(self, problem: str, stream: Callable[[], Iterator[T]]) -> Iterator[T]:
         """A device's output, opened again after each failure, which the attribute named `problem` describes."""

@@ -5,30 +5,38 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import cv2
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from kiosk.capture.source import Devices
-from kiosk.domain.challenge import ANSWER_WITHIN_S, Question, new_prompt
-from kiosk.domain.decision import Decision, Outcome, Reason, Trace
+from kiosk.domain.challenge import UNHURRIED, USUAL, Pace, Question, new_prompt
+from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import CancelledError
-from kiosk.domain.person import Person
-from kiosk.domain.settings import Challenge
+from kiosk.domain.quality import Placement
+from kiosk.domain.settings import Challenge, Language
 from kiosk.domain.utterance import Observation
-from kiosk.engine.enrolment import Takes, check_pair, live_fault
-from kiosk.engine.listening import Gauges, InterruptedTakeError, listen
-from kiosk.engine.office.people import Details
-from kiosk.engine.recogniser import Recogniser
+from kiosk.engine.enrolment import check_pair, live_fault
+from kiosk.engine.feed import Pulse
+from kiosk.engine.listening import Gauges, InterruptedTakeError, Listener, last_word_s
+from kiosk.engine.placement import placement
+from kiosk.engine.prompts import chime, spoken_digits, spoken_instruction
+from kiosk.engine.recogniser import Judged, Recogniser
+from kiosk.engine.screening import is_muted
 from kiosk.engine.site import Site
 from kiosk.engine.station import Station
 from kiosk.engine.traces import face_quality, trace_of
 from kiosk.experts.catalogue import time_varying
+from kiosk.features.mesh import FaceMesh
 from kiosk.features.take import Take
 from kiosk.features.vision import Vision
 from kiosk.fusion.safety import VERIFIER
 from kiosk.store.log import Attempt, Detail
+from kiosk.store.transaction import PERSON
 
 _NEW_DIGITS_AFTER_S = 5.0  # or someone could draw again and again, until the digits suit a recording
 _log = logging.getLogger(__name__)
@@ -36,79 +44,125 @@ _log = logging.getLogger(__name__)
 
 class Terminal:
     def __init__(self, site: Site, devices: Devices) -> None:
-        importlib.import_module("kiosk.models.hmm_training")  # now, or the first enrolment would stall the video
         # The threads of the station are the parallelism; libraries' own pools would only fight them for two cores.
         threadpool_limits(1)
         cv2.setNumThreads(1)
-        self.site = site
-        self.recogniser = Recogniser(site)
+        with ThreadPoolExecutor(1) as beside:
+            recogniser = beside.submit(Recogniser, site)
+            mesh = FaceMesh()
+        self.site, self.recogniser, self._devices = site, recogniser.result(), devices
         self.gauges: Gauges | None = None  # of the take in progress
         self._asked_s = -_NEW_DIGITS_AFTER_S
         self._weigher = time_varying(self.recogniser.examiner.panel.background)
-        self.station = Station(devices, Vision(self.recogniser.networks))
+        self.station = Station(devices, Vision(self.recogniser.networks, mesh), site.settings.sound_delay_s)
+        self._listener = Listener(self.station, self._weigher, lambda gauges: setattr(self, "gauges", gauges))
 
     @property
-    def face_in_view(self) -> float:
-        """The quality of the best face, 0 to 1, by which a person can place themselves before a take."""
+    def placement(self) -> Placement:
         picture = None if self.station.camera_problem else self.station.picture
-        return max(map(face_quality, picture[1].faces), default=0.0) if picture else 0.0
+        return placement(*picture) if picture else Placement.NOBODY
 
-    def attempt(self, cancel: threading.Event, trial: bool = False) -> Attempt:
+    def pulse(self) -> Pulse:
+        """The signal at this moment. Between takes there is only the best face."""
+        station, gauges = self.station, self.gauges
+        picture = None if station.camera_problem else station.picture
+        best = max(picture[1].faces, key=face_quality, default=None) if picture else None
+        gauges = gauges or Gauges(face_quality(best) if best else 0)
+        light = best.brightness if best else picture[1].brightness if picture else 0
+        phi, psi = gauges.weights or (None, None)
+        fps, lost = station.fps if picture else 0, station.drops.so_far().total()
+        return Pulse(time.time(), gauges.face, gauges.voice, gauges.lips, phi, psi, gauges.snr_db, light, fps, lost)
+
+    def attempt(
+        self, cancel: threading.Event, trial: bool = False, unhurried: bool = False, language: Language | None = None
+    ) -> Attempt:
         """Listen, decide and log. Nobody is told of a decision that could not be logged.
 
         The digits are drawn here, serve this take alone, and reach the screen only in its gauges.
         """
-        before, challenge = self.station.drops.so_far(), self.site.settings.challenge
-        question = Question("" if challenge is Challenge.OFF else new_prompt(), challenge is not Challenge.ONLY)
+        before, settings = self.station.drops.so_far(), self.site.settings
+        question = Question(new_prompt() if settings.asks_digits else "", settings.challenge is not Challenge.ONLY)
         doorway, now = self.site.doorway, datetime.now(UTC)
         claim = None if trial else doorway.claim(now)
         if not trial and doorway.paused_s(now):
-            return doorway.conclude(Decision(Outcome.INCONCLUSIVE, Reason.PAUSED), Trace(), {})
+            return doorway.conclude(Detail(Decision(Outcome.INCONCLUSIVE, Reason.PAUSED)))
         if question.digits and cancel.wait(self._asked_s + _NEW_DIGITS_AFTER_S - time.monotonic()):
             raise CancelledError
-        self._asked_s, abandoned = time.monotonic(), Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED)
+        abandoned = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED))
         try:
-            take = self._listen(question, cancel, ANSWER_WITHIN_S if question.digits else None)
-            decision, seen = self.recogniser.identify(take, claim, question if question.digits else None)
-            template = self.recogniser.gallery.get(decision.candidate or 0, {}).get(VERIFIER)
-            trace = trace_of(take, seen.utterance, seen.start_s, self._weigher, template)
+            self._ask(question, language or settings.language)
+            detail = self._judge(question, claim, UNHURRIED if unhurried else USUAL, cancel)
         except CancelledError:
-            decision, trace = abandoned, Trace()
+            detail = abandoned
         except InterruptedTakeError as interruption:
-            decision, trace = Decision(Outcome.INCONCLUSIVE, interruption.reason), Trace()
+            detail = Detail(Decision(Outcome.INCONCLUSIVE, interruption.reason))
         except Exception:
             _log.exception("the attempt failed")
-            decision, trace = Decision(Outcome.INCONCLUSIVE, Reason.ERROR), Trace()
+            detail = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ERROR))
+        finally:
+            self.gauges = None
         if cancel.is_set():
             if question.digits:
-                self.site.log.record(Detail(abandoned), None, trial)
+                doorway.record(abandoned, None, trial)
             raise CancelledError
-        return doorway.conclude(decision, trace, self.station.drops.so_far() - before, trial)
+        return doorway.conclude(replace(detail, drops=self.station.drops.so_far() - before), trial)
+
+    def sound(self, outcome: Outcome) -> None:
+        if self.site.settings.sounds:
+            self._devices.play(chime(outcome))
+
+    def prepare_to_enrol(self) -> None:
+        """Its libraries take a second to import, which nobody should wait for after their last take."""
+        for module in ("kiosk.models.hmm_training", "sklearn.mixture"):
+            importlib.import_module(module)
 
     def enrolment_take(
-        self, digits: str, earlier: Sequence[Observation], cancel: threading.Event
+        self, digits: str, others: Sequence[tuple[str, Observation]], cancel: threading.Event, unhurried: bool = False
     ) -> Observation | Reason:
         """A good take of these digits, or without any of the phrase; or why it must be done again."""
         try:
-            seen = self.recogniser.observe(self._listen(Question(digits, phrase=not digits), cancel))
+            take = self._listener.listen(Question(digits, phrase=not digits), cancel, UNHURRIED if unhurried else USUAL)
         except InterruptedTakeError as interruption:
             return interruption.reason
-        if fault := live_fault(seen, reading=bool(digits)):
-            return fault
-        for number, take in enumerate(earlier, 1):
-            check_pair((f"take {number}", take), ("This take", seen))
-        return seen
-
-    def enrol(
-        self, who: Details | Person, takes: Sequence[tuple[str, Observation]], actor: str, override: bool = False
-    ) -> tuple[Person, str | None]:
-        """A newcomer, who gets a PIN, or a member again. Each take follows its digits, of which a phrase has none."""
-        labelled = [(digits, (f"take {number}", take)) for number, (digits, take) in enumerate(takes, 1)]
-        checked = Takes([t for digits, t in labelled if not digits], True, [pair for pair in labelled if pair[0]])
-        return self.recogniser.enrol(who, checked, actor, override)
-
-    def _listen(self, question: Question, cancel: threading.Event, within_s: float | None = None) -> Take:
-        try:
-            return listen(self.station, self._weigher, question, within_s, lambda g: setattr(self, "gauges", g), cancel)
         finally:
             self.gauges = None
+        seen = self.recogniser.observe(take)
+        if fault := Reason.MUTED if is_muted(take) else live_fault(seen, reading=bool(digits)):
+            return fault
+        for other in others:
+            check_pair(other, ("This take", seen))
+        return seen
+
+    def _ask(self, question: Question, language: Language) -> None:
+        """The time limit runs from when the digits can first be known."""
+        settings = self.site.settings
+        if settings.spoken_prompts:
+            self._devices.play(spoken_instruction(settings.challenge, language))
+        self._asked_s, self.gauges = time.monotonic(), Gauges(digits=question.digits)
+        if settings.spoken_prompts:
+            self._devices.play(np.concatenate([*spoken_digits(question.digits, language), chime(None)]))
+
+    def _judge(self, question: Question, claim: int | None, pace: Pace, cancel: threading.Event) -> Detail:
+        """A take is judged once. A grant need not wait for the silence to last; a refusal does, or it would tell."""
+        recogniser = self.recogniser
+        examination, early = recogniser.begin(claim, question if question.digits else None), list[Detail]()
+
+        def at_pause(take: Take) -> bool:
+            if not early and examination.at_pause(take):
+                early.append(self.detail_of(take, recogniser.conclude(examination, take)))
+            return bool(early) and early[0].decision.person is not None
+
+        take = self._listener.listen(question, cancel, pace, self._asked_s if question.digits else None, at_pause)
+        detail = early[0] if early else self.detail_of(take, recogniser.conclude(examination, take))
+        if is_muted(take):
+            return replace(detail, decision=Decision(Outcome.INCONCLUSIVE, Reason.MUTED))
+        person = self.site.store.directory().get(PERSON, detail.decision.person) if pace is UNHURRIED else None
+        if question.digits and last_word_s(take) > self._asked_s + USUAL.answer_s and not (person and person.more_time):
+            return Detail(Decision(Outcome.INCONCLUSIVE, Reason.TIMEOUT))
+        return detail
+
+    def detail_of(self, take: Take, judged: Judged) -> Detail:
+        gallery, candidate = self.recogniser.gallery, judged.decision.candidate or 0
+        template = gallery[candidate].get(VERIFIER) if candidate in gallery else None
+        trace = trace_of(take, judged.seen, self._weigher, template)
+        return Detail(judged.decision, trace, findings=judged.findings.as_json() if judged.findings else None)

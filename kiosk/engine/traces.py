@@ -5,7 +5,7 @@ from scipy.ndimage import maximum_filter1d
 
 from kiosk.domain.decision import Trace
 from kiosk.domain.signals import FEATURE_FPS, VIDEO_FPS, Array
-from kiosk.domain.utterance import Utterance
+from kiosk.domain.utterance import Observation, Utterance
 from kiosk.experts.protocol import Template
 from kiosk.experts.stream_gmms import TimeVarying
 from kiosk.features import cepstra
@@ -45,8 +45,9 @@ def audio_weights(expert: TimeVarying, utterance: Utterance, template: Template 
     return weights.phi[0], weights.psi[0]
 
 
-def trace_of(take: Take, utterance: Utterance, start_s: float, expert: TimeVarying, template: Template | None) -> Trace:
-    """The whole take, timed from its start; the utterance begins at `start_s`."""
+def trace_of(take: Take, seen: Observation, expert: TimeVarying, template: Template | None) -> Trace:
+    """The whole take, timed from its start."""
+    utterance, start_s, quality = seen.utterance, seen.start_s, seen.quality
     moments_s = [*take.times_s[:1], *take.times_s[-1:], *(sight.t_s for sight in take.sights)] or [0.0]
     zero_s = min(moments_s)
     times_s = np.arange(zero_s, max(moments_s), 1 / VIDEO_FPS)
@@ -63,6 +64,8 @@ def trace_of(take: Take, utterance: Utterance, start_s: float, expert: TimeVaryi
         weight_t_s=_rounded(spoken_s[::_WEIGHT_EVERY]),
         phi_audio=_rounded(phi[::_WEIGHT_EVERY]),
         psi_audio=_rounded(psi[::_WEIGHT_EVERY]),
+        light=round(quality.brightness or quality.scene_brightness),
+        snr_db=round(quality.snr_db) if quality.speech_s else None,
     )
 
 

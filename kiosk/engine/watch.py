@@ -10,6 +10,7 @@ from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind
 from kiosk.domain.outputs import Alert
+from kiosk.engine.feed import Pulse, publish
 from kiosk.engine.health import Trouble, troubles
 from kiosk.engine.office.retention import enforce_retention
 from kiosk.engine.site import Site
@@ -17,6 +18,7 @@ from kiosk.store.transaction import LAST
 
 _SYNC_EVERY_S = 0.5
 _LOOK_EVERY_S = 5
+_PULSE_EVERY_S, KEPT_PULSES, _PUBLISHED_PULSES = 0.1, 300, 60
 _TIDY_EVERY_S = 3600
 _DEAD_AFTER = timedelta(seconds=10)
 _ALERT_AGAIN_AFTER = timedelta(days=1)
@@ -28,13 +30,17 @@ _log = logging.getLogger(__name__)
 class Watch:
     """The window reads the public attributes whenever it paints."""
 
-    def __init__(self, site: Site, device_problems: Callable[[], Sequence[str]]) -> None:
+    def __init__(
+        self, site: Site, device_problems: Callable[[], Sequence[str]], pulse: Callable[[], Pulse | None] = lambda: None
+    ) -> None:
+        self.pulses: tuple[Pulse, ...] = ()  # the latest last
         self.troubles: list[Trouble] = []
         self.shut: Reason | None = None  # why nobody is let in
         self.stands_open = False
         self.paused_s = 0.0
         self.site, self.door = site.doorway.site(), site.doorway.door
-        self._site, self._device_problems = site, device_problems
+        self._site, self._device_problems, self._pulse = site, device_problems, pulse
+        self._published_s = 0.0
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
         self._leased_at: datetime | None = None
@@ -47,6 +53,8 @@ class Watch:
         jobs: dict[str, tuple[Callable[[datetime], object], float]] = {
             "sync": (lambda _: self._site.store.sync(), _SYNC_EVERY_S),
             "lock": (self.tend_lock, _SYNC_EVERY_S),
+            "pulse": (self._feel, _PULSE_EVERY_S),
+            "feed": (self._publish, _SYNC_EVERY_S),
             "alerts": (self.look_around, _LOOK_EVERY_S),
             "retention": (lambda now: enforce_retention(self._site.store, now), _TIDY_EVERY_S),
         }
@@ -96,6 +104,21 @@ class Watch:
                 self._site.doorway.alert(alert, trouble.words)
         self._raised = set(present)
         self._site.doorway.resend_alerts(now)
+
+    def _feel(self, _: datetime) -> None:
+        if pulse := self._pulse():
+            self.pulses = (*self.pulses[1 - KEPT_PULSES :], pulse)
+
+    def _publish(self, now: datetime) -> None:
+        """For the other machines of a shared site: seldom, while nobody is there."""
+        store, recent = self._site.store, self.pulses[-_PUBLISHED_PULSES:]
+        due = (
+            any(pulse.face or pulse.voice for pulse in recent)
+            or abs(now.timestamp() - self._published_s) > _LOOK_EVERY_S
+        )
+        if recent and due and store.master.is_shared and not store.trouble:
+            self._published_s = now.timestamp()
+            publish(store, recent)
 
     def _claim(self, key: str, now: datetime) -> bool:
         """For the whole site, once a day."""

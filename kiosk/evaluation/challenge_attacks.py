@@ -10,7 +10,8 @@ from kiosk.domain.challenge import LENGTH, Question
 from kiosk.domain.errors import KioskError
 from kiosk.domain.signals import SAMPLE_RATE, Array, Sound
 from kiosk.engine.enrolment import Takes
-from kiosk.engine.examiner import Examiner, hear_digits
+from kiosk.engine.examination import Examination, hear_digits
+from kiosk.engine.examiner import Examiner
 from kiosk.evaluation import forgery
 from kiosk.evaluation.digit_strings import ENROLLED_TAKES, Reader, random_prompt, spliced
 from kiosk.evaluation.manifest import Clip
@@ -18,6 +19,7 @@ from kiosk.evaluation.observations import read_noise, tools
 from kiosk.evaluation.tally import Tally
 from kiosk.evaluation.workers import run_jobs
 from kiosk.experts.background import Background
+from kiosk.experts.gallery import Gallery
 from kiosk.features.summary import observe
 from kiosk.features.take import Take
 from kiosk.features.vision import Sight
@@ -87,10 +89,11 @@ def _attack_one(
         True,
         [(d, (f"{films[0]}, as digits", observe(filmed(s, enrolled), networks))) for d, s in member.enrolment(rng)],
     )
-    gallery = {1: examiner.learn(takes.checked())}
+    gallery = Gallery.of({1: examiner.learn(takes.checked())}, background, networks.names if networks else "")
 
     def opens(take: Take, prompt: str, phrase: bool = True) -> bool:
-        return examiner.examine(take, gallery, question=Question(prompt, phrase))[0].person is not None
+        findings, _ = Examination(examiner, gallery, question=Question(prompt, phrase)).findings(take)
+        return findings.decision(policy).person is not None
 
     def lucky_prompts(take: Take) -> Array:
         """The likeliest prompt is tried, and speaks for all that pass the check of the words."""

@@ -14,7 +14,8 @@ from kiosk.domain.challenge import GUIDED_READINGS, LENGTH
 from kiosk.domain.errors import KioskError
 from kiosk.domain.signals import SAMPLE_RATE, Array, Sound
 from kiosk.engine.enrolment import check_digits
-from kiosk.engine.examiner import DIGIT_MODELS, hear_digits
+from kiosk.engine.examination import hear_digits
+from kiosk.engine.examiner import DIGIT_MODELS
 from kiosk.evaluation.conditions import Condition, spoil_sound
 from kiosk.evaluation.digit_strings import ENROLLED_TAKES, Reader, random_prompt, readers_of, spliced
 from kiosk.evaluation.manifest import Clip

@@ -14,7 +14,8 @@ from kiosk.experts.protocol import NETWORKS, Classifier, Expert, Template
 
 Templates: TypeAlias = Mapping[str, Template]  # one person's, by expert
 
-_SIGNAL = "signal"  # beside the templates: the faults of the takes that they were made from
+SIGNAL = "signal"  # beside the templates: the faults of the takes that they were made from
+READING = "reading:"  # before the name of an expert's template of the person reading digits
 _UNMEASURED = {"faults": np.ones(len(FAULTS))}  # nothing is worse than that, so no allowance is made
 _BATCH = 16  # people scored at once, which bounds the memory that a large gallery takes
 
@@ -44,7 +45,7 @@ class Panel:
             if usable and (same_phrase or name not in PHRASE_EXPERTS):
                 templates[name] = expert.enrol(usable)
         if measured := [take.faults for take in takes if len(take.faults)]:
-            templates[_SIGNAL] = {"faults": np.median(measured, axis=0)}
+            templates[SIGNAL] = {"faults": np.median(measured, axis=0)}
         return templates
 
     def score(self, utterance: Utterance, people: Sequence[Templates], only: Collection[str] | None = None) -> Scores:
@@ -64,9 +65,18 @@ class Panel:
                 raise FloatingPointError(f"{name} gave a score that is not a number")
             cohort[name], gallery[name] = scores[: -len(known)], np.full(len(people), UNKNOWN)
             gallery[name][known] = scores[-len(known) :]
-        enrolled = np.reshape([person.get(_SIGNAL, _UNMEASURED)["faults"] for person in people], (-1, len(FAULTS)))
+        enrolled = np.reshape([person.get(SIGNAL, _UNMEASURED)["faults"] for person in people], (-1, len(FAULTS)))
         worse = np.maximum(utterance.faults - enrolled, 0) if len(utterance.faults) else 0 * enrolled
         return Scores(gallery, cohort, abstentions, worse)
+
+
+def without_phrase(templates: Templates) -> Templates:
+    return {name: template for name, template in templates.items() if name not in PHRASE_EXPERTS}
+
+
+def as_reader(templates: Templates) -> Templates:
+    own = {name.removeprefix(READING): template for name, template in templates.items() if name.startswith(READING)}
+    return {**without_phrase(templates), **own}
 
 
 def _comparable(template: Template | None, utterance: Utterance) -> bool:

@@ -39,6 +39,10 @@ def articulation(views: Sequence[FaceView]) -> Array:
     return np.array([view.mouth_change / (view.nose_change + 0.15) for view in views])
 
 
+def moving(views: Sequence[FaceView]) -> Array:
+    return articulation(views) > _MOVING_ABOVE
+
+
 def near(events_s: Array, times_s: Array, reach_s: float) -> Array:
     """For each time, whether one of the sorted events is within reach."""
     return np.asarray(np.searchsorted(events_s, times_s + reach_s) > np.searchsorted(events_s, times_s - reach_s))
@@ -48,10 +52,10 @@ def speaking(loud: Array, times_s: Array, views: Sequence[FaceView]) -> Array:
     """Loud frames, less those in which this face is in view with its lips at rest: that sound is someone else's."""
     views = [view for view in views if view.grain < _LIPS_DROWN_AT_GRAIN]
     seen_s = np.array([view.t_s for view in views])
-    moving = near(seen_s[articulation(views) > _MOVING_ABOVE], times_s, _LIPS_LEAD_OR_LAG_S)
-    if views and not (loud & moving).any():
+    mouthed = near(seen_s[moving(views)], times_s, _LIPS_LEAD_OR_LAG_S)
+    if views and not (loud & mouthed).any():
         return np.zeros_like(loud)
-    return np.asarray(loud & (moving | ~near(seen_s, times_s, SEEN_WITHIN_S)))
+    return np.asarray(loud & (mouthed | ~near(seen_s, times_s, SEEN_WITHIN_S)))
 
 
 def speech_span(active: Array, longest_pause_s: float = LONGEST_PAUSE_S) -> slice | None:

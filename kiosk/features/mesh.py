@@ -2,10 +2,11 @@
 
 import os
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from types import ModuleType
 
 import cv2
 import numpy as np
@@ -23,6 +24,9 @@ class FaceMesh:
 
     def __init__(self) -> None:
         warnings.filterwarnings("ignore", module="google.protobuf")
+        # Its drawing aids would import Matplotlib, which takes longer than all the rest.
+        for unused in ("mediapipe.python.solutions.drawing_styles", "mediapipe.python.solutions.drawing_utils"):
+            sys.modules.setdefault(unused, ModuleType(unused))
         with _native_log_silenced():
             from mediapipe.python.solutions import face_mesh
 
@@ -56,10 +60,12 @@ def _native_log_silenced() -> Iterator[None]:
     """MediaPipe's C++ side writes start-up notes straight to the descriptor and has no switch for it."""
     sys.stderr.flush()
     kept = os.dup(2)
-    with Path(os.devnull).open("wb") as null:
-        os.dup2(null.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
+    with tempfile.TemporaryFile() as caught:
+        os.dup2(caught.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept, 2)
+            os.close(kept)
+            caught.seek(0)
+            os.write(2, b"".join(line for line in caught if line.startswith(b"kiosk: ")))  # from other threads

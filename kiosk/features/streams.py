@@ -1,6 +1,7 @@
 """The feature streams of the two papers: a row for each 10 ms of speech."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import ndtri
 
 from kiosk.domain.signals import FEATURE_FPS, Array
@@ -43,11 +44,21 @@ def gaussianized(frames: Array, window: int = _GAUSSIANIZATION_FRAMES) -> Array:
     Ranks ignore an offset, so this is mean subtraction too.
     """
     window = min(window, len(frames))
-    ranks = np.empty_like(frames)
-    for t, frame in enumerate(frames):
-        start = min(max(t - window // 2, 0), len(frames) - window)
-        ranks[t] = np.sign(frame - frames[start : start + window]).sum(axis=0)
+    before, after = window // 2, window - window // 2 - 1
+    columns = np.ascontiguousarray(frames.T)
+    windows, centres = sliding_window_view(columns, window, axis=1), columns[:, before : len(frames) - after, None]
+    middle = np.count_nonzero(windows < centres, axis=2) - np.count_nonzero(windows > centres, axis=2)
+    ranks = np.hstack(
+        [_ranks(columns[:, :window])[:, :before], middle, _ranks(columns[:, -window:])[:, before + 1 :]]
+    ).T
     return np.asarray(ndtri(0.5 + ranks / (2 * window)), np.float32)
+
+
+def _ranks(rows: Array) -> Array:
+    """For each value, how many of its row are less, less how many are greater."""
+    ordered = np.sort(rows, axis=1)
+    pairs = zip(ordered, rows, strict=True)
+    return np.array([o.searchsorted(row) + o.searchsorted(row, "right") - len(row) for o, row in pairs])
 
 
 def _times_s(utterance: Utterance) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from kiosk.domain.quality import FAULTS, Quality
 from kiosk.domain.signals import FEATURE_FPS, Array
@@ -21,6 +21,7 @@ _MARGIN_S = 0.05
 _MOST_PORTRAITS = 10
 _BLURRED_COPIES = 3
 _KEPT_PAUSE_FRAMES = 41
+_FULL_SCALE = 0.97
 
 
 def observe(
@@ -94,8 +95,10 @@ def _quality(take: Take, speech: Speech, rows: slice, views: Sequence[FaceView])
     speech_s = take.times_s[rows][voiced]
     seen_s = np.array([view.t_s for view in views])
     portraits = _portraits(views)
-    speech_dbfs = 0.0
+    speech_dbfs, clipping, variety = 0.0, 0.0, 1.0
     if voiced.any():
+        clipping = float((np.abs(take.samples(rows.start + np.flatnonzero(voiced))) > _FULL_SCALE).mean())
+        variety = _variety(take.mel[rows][voiced])
         speech_dbfs = float(cepstra.level_dbfs(np.log(np.exp(take.mel[rows][voiced]).mean(axis=0, keepdims=True)))[0])
     return Quality(
         scene_brightness=_median([sight.brightness for sight in take.sights]),
@@ -112,7 +115,15 @@ def _quality(take: Take, speech: Speech, rows: slice, views: Sequence[FaceView])
         speech_dbfs=speech_dbfs,
         snr_db=speech_dbfs - speech.loudness.noise_dbfs if voiced.any() else 0.0,
         cut_off=speech.span is not None and (speech.span.start == 0 or speech.span.stop >= rows.stop),
+        clipping=clipping,
+        variety=variety,
     )
+
+
+def _variety(mel: Array) -> float:
+    """How far a moment's spectrum typically is from the usual one. A tone or a hiss, even in bursts, keeps to it."""
+    shapes = np.sqrt(uniform_filter1d(np.exp(mel) / np.exp(mel).sum(axis=1, keepdims=True), 8, axis=0).clip(0))
+    return float(np.median(np.linalg.norm(shapes - np.median(shapes, axis=0), axis=1)))
 
 
 def _lip_motion(views: Sequence[FaceView], spoken: Array) -> float:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kiosk.domain.challenge import USUAL, Pace
 from kiosk.domain.signals import FEATURE_FPS, SAMPLE_RATE, Array, Sound
 from kiosk.features import cepstra, endpointing
 from kiosk.features.vision import FaceView, Sight
 
-LONGEST_SPEECH_S = 15
 _GAP_S = 0.1
 
 
@@ -33,8 +33,9 @@ class Speech:
 class Take:
     """Live input and recordings both come through here, so they are judged alike."""
 
-    def __init__(self, with_digits: bool = False) -> None:
-        self.with_digits = with_digits
+    def __init__(self, with_digits: bool = False, pace: Pace = USUAL) -> None:
+        self.with_digits, self.pace = with_digits, pace
+        self._speech: Speech | None = None
         self.sights: list[Sight] = []
         self.mel: Array = np.zeros((0, cepstra.BANDS), np.float32)
         self._tracks: dict[int, list[FaceView]] = defaultdict(list)
@@ -59,14 +60,17 @@ class Take:
 
     def samples(self, frames: Array) -> Array:
         """The sound of these rows of `mel`, end to end."""
-        return np.asarray(np.concatenate(self._blocks)[frames[:, None] * cepstra.HOP + np.arange(cepstra.HOP)].ravel())
+        whole = np.concatenate(self._blocks)[: len(self.mel) * cepstra.HOP]
+        return np.asarray(whole.reshape(-1, cepstra.HOP)[frames].ravel())
 
     def add_sight(self, sight: Sight) -> None:
         self.sights.append(sight)
+        self._speech = None
         for view in sight.faces:
             self._tracks[view.track].append(view)
 
     def add_sound(self, sound: Sound) -> None:
+        self._speech = None
         if not self._blocks:
             self._sound_start_s = sound.t_s
         samples = sound.samples
@@ -81,12 +85,14 @@ class Take:
         self._unframed = pending[len(rows) * cepstra.HOP :]
 
     def speech(self) -> Speech:
-        times_s = self.times_s
-        loudness = endpointing.loudness(cepstra.level_dbfs(self.mel))
-        loud_s = times_s[loudness.loud]
-        views = max(self._tracks.values(), key=lambda track: _claim_to_speak(track, loud_s), default=[])
-        active = endpointing.speaking(loudness.loud, times_s, views)
-        return Speech(views, active, self._span(active), loudness)
+        if self._speech is None:
+            times_s = self.times_s
+            loudness = endpointing.loudness(cepstra.level_dbfs(self.mel))
+            loud_s = times_s[loudness.loud]
+            views = max(self._tracks.values(), key=lambda track: _claim_to_speak(track, loud_s), default=[])
+            active = endpointing.speaking(loudness.loud, times_s, views)
+            self._speech = Speech(views, active, self._span(active), loudness)
+        return self._speech
 
     def heard(self) -> Speech:
         """The speech of a finished take. Sound with no lips to go with it still counts, so a refusal can say why."""
@@ -98,13 +104,13 @@ class Take:
         """Of `mel`, around the speech and within the limit of length."""
         if speech.span is None:
             return slice(0, 0)
-        margin, longest = round(margin_s * FEATURE_FPS), LONGEST_SPEECH_S * FEATURE_FPS
+        margin, longest = round(margin_s * FEATURE_FPS), round(self.pace.answer_s * FEATURE_FPS)
         stop = min(speech.span.stop + margin, len(self.mel), speech.span.start + longest)
         return slice(max(speech.span.start - margin, 0), stop)
 
     def _span(self, active: Array) -> slice | None:
         pause_s = endpointing.LONGEST_READING_PAUSE_S if self.with_digits else endpointing.LONGEST_PAUSE_S
-        return endpointing.speech_span(active, pause_s)
+        return endpointing.speech_span(active, max(pause_s, self.pace.pause_s))
 
 
 def _claim_to_speak(track: Sequence[FaceView], loud_s: Array) -> tuple[float, float]:

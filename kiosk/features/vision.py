@@ -4,6 +4,7 @@ import itertools
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -35,7 +36,7 @@ class Portrait:
     turn: float
     covering: float
 
-    @property
+    @cached_property
     def reliability(self) -> float:
         """0 to 1: its weight among the portraits of a take."""
         clear = min(CLEAR_GRAIN / max(self.grain, 1e-3), 1) * np.interp(self.sharpness, [0.04, 0.11], [0.2, 1])
@@ -81,8 +82,8 @@ class _Track:
 class Vision:
     """Keeps state from frame to frame, so one thread feeds it one stream."""
 
-    def __init__(self, networks: Networks | None) -> None:
-        self._mesh = FaceMesh()
+    def __init__(self, networks: Networks | None, mesh: FaceMesh | None = None) -> None:
+        self._mesh = mesh or FaceMesh()
         self._networks = networks
         self._tracks: list[_Track] = []
         self._numbers = itertools.count()

@@ -31,7 +31,9 @@ class Statement:
         summed, impostors = witness.sum(scores, size), witness.impostors
         level = impostors.means_at(worse)
         expected = witness.offset + sum(w * members[name].means_at(worse) for name, w in witness.weights.items())
-        z = (summed - level - _cohort_shift(witness, summed, level)) / impostors.spread - witness.correction.level
+        z = (
+            summed - level - _cohort_shift(witness, scores, summed, level)
+        ) / impostors.spread - witness.correction.level
         separation = np.maximum((expected - level) / impostors.spread, _LEAST_SEPARATION)
         # The bar keeps its place between impostors and members as a poor signal brings them together, to a limit.
         faultless = witness.offset + sum(w * members[name].mean for name, w in witness.weights.items()) - impostors.mean
@@ -88,8 +90,13 @@ def threshold(false_accept_rate: float, gallery_size: int) -> float:
     return NormalDist().inv_cdf(false_accept_rate / gallery_size) ** 2 / 2
 
 
-def _cohort_shift(witness: Witness, summed: Array, level: Array) -> Array:
+def _cohort_shift(witness: Witness, scores: Scores, summed: Array, level: Array) -> Array:
     """(N,) a room, a microphone or a phrase that all share lifts everyone's score. The other members show how much."""
-    known = summed > UNKNOWN
-    above = np.where(known, summed - (level - witness.tail_offset), 0)
-    return np.asarray(witness.cohort_share * (above.sum() - above) / (max(known.sum() - 1, 0) + _COHORT_RELEVANCE))
+    known, usual = summed > UNKNOWN, level - witness.tail_offset
+    above = np.where(known, summed - usual, 0)
+    total, count = above.sum() - above, float(max(known.sum() - 1, 0))
+    if witness.weights.keys() <= scores.crowd.keys():
+        size = min(scores.crowd[name].size for name in witness.weights)
+        mean = witness.offset + sum(w * scores.crowd[name].mean_score for name, w in witness.weights.items())
+        total, count = total + size * (mean - usual.mean()), count + size
+    return np.asarray(witness.cohort_share * total / (count + _COHORT_RELEVANCE))

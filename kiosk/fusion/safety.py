@@ -77,7 +77,8 @@ def decide(
         for witnesses in (calibration.face, calibration.voice)
     )
     summed = face.strongest + voice.strongest
-    running = np.arange(len(numbers)) if claim is None else np.array([numbers.index(claim)])
+    running = np.arange(len(numbers) - scores.rivals) if claim is None else np.array([numbers.index(claim)])
+    compared = len(numbers) + scores.unlisted if claim is None else 1
     likeliest = int(running[summed[running].argmax()])
     decision, named = _ask_cascade(scores, numbers, running, likeliest, policy)
     if not scores.gallery:
@@ -91,7 +92,7 @@ def decide(
         voice=float(voice.strongest[person]) if by_voice else None,
         face_bar=by_face.bar(person, raised_by) if by_face else None,
         voice_bar=by_voice.bar(person, raised_by + policy.strict_voice * _STRICT_VOICE_SPREADS) if by_voice else None,
-        threshold=threshold(policy.false_accept_rate, len(running)) if by_face and by_voice else None,
+        threshold=threshold(policy.false_accept_rate, compared) if by_face and by_voice else None,
         lip_sync=float(sync[person]) if sync is not None and sync[person] > UNKNOWN else None,
     )
     decision = replace(decision, candidate=numbers[person], score=float(summed[person]), evidence=evidence)

@@ -1,5 +1,10 @@
-"""Viterbi search through a string of digits: whatever comes first, then each digit with a pause after it."""
+"""Viterbi search through a string of digits: whatever comes first, then each digit with a pause after it.
 
+A state is entered once and then held, so its best score at every frame is a running maximum over the frame of entry.
+The search therefore steps from state to state, and takes all frames at once.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +12,6 @@ import numpy as np
 from kiosk.domain.signals import Array
 
 STATES = 10  # of a digit; one more stands for the pause after it
-_NEVER = -1e30
 
 
 @dataclass(frozen=True)
@@ -23,43 +27,56 @@ class Path:
         return int(frames[0]), int(frames[-1]) + 1
 
 
-def best_path(lead: Array, spoken: Array, pause: Array) -> Path:
-    """Log-likelihoods: `spoken` is (T, places, choices, STATES), the others (T,). T is at least places x STATES."""
-    length, places, choices, _ = spoken.shape
-    alpha = np.full((places, choices, STATES + 1), _NEVER)
-    arriving = np.empty_like(alpha)
-    moved = np.empty((length, *alpha.shape), bool)
-    exits = np.empty((length, places), int)  # the choice and state by which each place was best left
-    before = np.concatenate([[0], np.cumsum(lead, dtype=float)])
-    leaving = np.full(places, _NEVER)
-    for t in range(length):
-        arriving[..., 1:] = alpha[..., :-1]
-        arriving[0, :, 0], arriving[1:, :, 0] = before[t], leaving[:-1, None]
-        np.greater(arriving, alpha, out=moved[t])
-        np.maximum(arriving, alpha, out=alpha)
-        alpha[..., :STATES] += spoken[t]
-        alpha[..., STATES] += pause[t]
-        ends = alpha[..., -2:].reshape(places, -1)
-        exits[t], leaving = ends.argmax(axis=1), ends.max(axis=1)
+class Search:
+    """Log-likelihoods: `spoken` is (T, 10, STATES) and `pause` (T,). Column t of a score covers the frames before t."""
 
-    path = Path(np.full(length, -1), np.full(length, STATES))
-    t = length - 1
-    for place in reversed(range(places)):
-        choice, paused = divmod(int(exits[t, place]), 2)
-        state = STATES - 1 + paused
-        while state >= 0:
-            path.place[t], path.state[t] = place, state
-            state -= int(moved[t, place, choice, state])
-            t -= 1
+    def __init__(self, spoken: Array, pause: Array) -> None:
+        self._spoken, self._pause = _summed(spoken.transpose(2, 1, 0)), _summed(pause)
+
+    def paths(self, lead: Array, places: Sequence[Array | slice], counts: Sequence[int]) -> list[Path]:
+        """The best path through each count of places. `places` has the digits that each may hold.
+
+        T must be at least `STATES` for each place.
+        """
+        leaving, steps = _summed(lead), []
+        for choices in places:
+            entries, score = [], leaving
+            for sums in (*self._spoken[:, choices], self._pause):
+                entries.append(score - sums)
+                unpaused, score = score, _held(entries[-1], sums)
+            ends = np.stack([unpaused, score], axis=1)
+            steps.append((entries, ends))
+            leaving = ends.max(axis=(0, 1))
+        return [_traced(steps[:count], len(lead)) for count in counts]
+
+    def each_digit(self, start: int, stop: int) -> Array:
+        """(10,) how well each digit alone, with a pause on either side, explains these frames."""
+        pause = self._pause[start : stop + 1]
+        score = pause - pause[0]
+        for sums in self._spoken[:, :, start : stop + 1]:
+            score = _held(score - sums, sums)
+        return np.asarray((score - pause).max(axis=1) + pause[-1])
+
+
+def _summed(scores: Array) -> Array:
+    sums = np.zeros((*scores.shape[:-1], scores.shape[-1] + 1))
+    np.cumsum(scores, axis=-1, dtype=float, out=sums[..., 1:])
+    return sums
+
+
+def _held(entries: Array, sums: Array) -> Array:
+    """The score after at least one frame in a state."""
+    score = np.full(entries.shape, -np.inf)
+    np.maximum.accumulate(entries[..., :-1], axis=-1, out=score[..., 1:])
+    score += sums
+    return score
+
+
+def _traced(steps: Sequence[tuple[list[Array], Array]], length: int) -> Path:
+    path, stop = Path(np.full(length, -1), np.full(length, STATES)), length
+    for place, (entries, ends) in reversed(list(enumerate(steps))):
+        choice, paused = divmod(int(ends[..., stop].argmax()), 2)
+        for state in reversed(range(STATES + paused)):
+            start = int(entries[state][choice, :stop].argmax())
+            path.place[start:stop], path.state[start:stop], stop = place, state, start
     return path
-
-
-def each_digit(spoken: Array, pause: Array) -> Array:
-    """(10,) how well each digit alone, with a pause on either side, explains (T, 10, STATES) log-likelihoods."""
-    quiet = np.broadcast_to(pause[:, None, None], (*spoken.shape[:2], 1))
-    alpha = np.full((spoken.shape[1], STATES + 2), _NEVER)
-    alpha[:, 0] = 0
-    for frame in np.concatenate([quiet, spoken, quiet], axis=2):
-        alpha[:, 1:] = np.maximum(alpha[:, 1:], alpha[:, :-1])
-        alpha += frame
-    return np.asarray(alpha[:, -2:].max(axis=1))

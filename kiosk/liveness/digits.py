@@ -12,10 +12,13 @@ from kiosk.domain.challenge import LENGTH
 from kiosk.domain.signals import Array
 from kiosk.features.cepstra import deltas, level_dbfs, mfcc
 from kiosk.features.endpointing import loudness
-from kiosk.liveness.digit_paths import STATES, best_path, each_digit
+from kiosk.liveness.digit_paths import STATES, Path, Search
 from kiosk.models.gmm import Gmm, log_sum_exp
 
-BEST_STRINGS = 80  # of 100,000: so no sound at all passes more than 0.08 % of prompts
+# Of the 100,000 prompts, the best few pass at the end, and one more at each of so many pauses on the way.
+# So no sound at all passes more than 0.1 % of them.
+BEST_STRINGS, EARLY_ENDS = 80, 20
+_SHORTEST_WORD_FRAMES = 13
 _FURTHEST_FROM_BEST = 400  # in clear speech, one wrong digit costs more
 _LEAST_CLARITY = 1.5
 _FLOOR = 0.06
@@ -46,6 +49,7 @@ class Answer:
     totals: Array  # (100,000,) the log-likelihood of every string
     spoken: Array  # (T,) the frames of the digits
     clarity: float  # for each frame, how much better the likeliest digits explain it than a pause or the phrase
+    plain: bool = False  # they are the last five words, and each is of a word's length and loudness
 
     def passing(self) -> Array:
         """(100,000,) for each string, whether it is among the best. A tie counts against it.
@@ -58,6 +62,10 @@ class Answer:
 
     def fits(self, prompt: str) -> bool:
         return bool(self.passing()[int(prompt)])
+
+    def is_plainly(self, prompt: str) -> bool:
+        """Nothing else is as likely."""
+        return self.plain and (self.totals >= self.totals[int(prompt)]).sum() == 1 and self.clarity > _LEAST_CLARITY
 
 
 @dataclass(frozen=True)
@@ -82,9 +90,9 @@ class DigitModels:
         """
         if len(mel) < (LENGTH + 1) * STATES:
             return None
-        rough = _words(*self._likelihoods(digit_features(mel)), LENGTH)
+        (rough,) = _words(*self._likelihoods(digit_features(mel)), [LENGTH])
         spoken, pause, lead = self._likelihoods(digit_features(mel, _frames_of(rough, len(mel))))
-        five, six = (_words(spoken, pause, lead, count) for count in (LENGTH, LENGTH + 1))
+        five, six = _words(spoken, pause, lead, [LENGTH, LENGTH + 1])
         choices = [five, *(six[:index] + six[index + 1 :] for index in range(len(six)))]
 
         def rest(words: Sequence[_Word]) -> Array:
@@ -100,25 +108,38 @@ class DigitModels:
         said = _frames_of(choices[best], len(mel))
         gain = tables[best].max() - np.where(said, lead, rest(choices[best])).sum(dtype=float)
         marked = best if prompt is None else int(np.argmax([table[int(prompt)] for table in tables]))
-        return Answer(reduce(np.maximum, tables), _frames_of(choices[marked], len(mel)), float(gain / said.sum()))
+        loud = loudness(level_dbfs(mel)).loud
+        heard_out = not loud[choices[best][-1].stop :].any()
+        plain = heard_out and all(
+            word.spoken.stop - word.spoken.start >= _SHORTEST_WORD_FRAMES and loud[word.spoken].any()
+            for word in choices[best]
+        )
+        return Answer(
+            reduce(np.maximum, tables), _frames_of(choices[marked], len(mel)), float(gain / said.sum()), plain
+        )
 
     def _likelihoods(self, frames: Array) -> tuple[Array, Array, Array]:
         """Of each state of each digit, (T, 10, STATES); of a pause; and of whatever may come first."""
         pause = self.pause.log_likelihood(frames)
-        spoken = log_sum_exp(self.states.components(frames).reshape(len(frames), 10, STATES, -1))
+        gaussians = self.states.components(frames).reshape(len(frames), 10, STATES, -1)
+        spoken = log_sum_exp(np.ascontiguousarray(np.moveaxis(gaussians, -1, 0)), axis=0)
         return spoken, pause, np.maximum(pause, self.phrase.log_likelihood(frames))
 
 
-def _words(spoken: Array, pause: Array, lead: Array, count: int) -> list[_Word]:
-    """Where that many digits lie, whichever they are, and how well each digit fits in each place."""
-    path = best_path(lead, np.broadcast_to(spoken[:, None], (len(spoken), count, 10, STATES)), pause)
-    extents = [path.extent(place) for place in range(count)]
-    between = [(stop + start) // 2 for (_, stop), (start, _) in pairwise(extents)]
-    cuts = [max(extents[0][0] - _ONSET_FRAMES, 0), *between, len(spoken)]
-    return [
-        _Word(start, stop, slice(*extent), each_digit(spoken[start:stop], pause[start:stop]))
-        for (start, stop), extent in zip(pairwise(cuts), extents, strict=True)
-    ]
+def _words(spoken: Array, pause: Array, lead: Array, counts: Sequence[int]) -> list[list[_Word]]:
+    """For each count: where that many digits lie, whichever they are, and how well each digit fits in each place."""
+    search = Search(spoken, pause)
+
+    def along(path: Path, count: int) -> list[_Word]:
+        extents = [path.extent(place) for place in range(count)]
+        between = [(stop + start) // 2 for (_, stop), (start, _) in pairwise(extents)]
+        cuts = [max(extents[0][0] - _ONSET_FRAMES, 0), *between, len(spoken)]
+        return [
+            _Word(start, stop, slice(*extent), search.each_digit(start, stop))
+            for (start, stop), extent in zip(pairwise(cuts), extents, strict=True)
+        ]
+
+    return list(map(along, search.paths(lead, [slice(None)] * max(counts), counts), counts))
 
 
 def _frames_of(words: Sequence[_Word], length: int) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from kiosk.domain.signals import Array
 
 VARIANCE_FLOOR = 1e-2  # as a share of each feature's variance
+_NEGLIGIBLE = -60
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,12 @@ class Gmm:
         return np.asarray(rng.normal(self.means[chosen], np.sqrt(self.variances[chosen])), np.float32)
 
 
-def log_sum_exp(scores: Array) -> Array:
-    """Over the last axis. SciPy's handles signs and infinities too, at several times the cost."""
-    top = scores.max(axis=-1)
-    return np.asarray(top + np.log(np.exp(scores - top[..., None]).sum(axis=-1)))
+def log_sum_exp(scores: Array, axis: int = -1) -> Array:
+    """SciPy's handles signs and infinities too, at several times the cost."""
+    top = scores.max(axis=axis, keepdims=True)
+    # Below the floor a term adds nothing, and its exponential is a denormal number, which is slow.
+    shares = np.maximum(scores - top, _NEGLIGIBLE)
+    return np.asarray(top.squeeze(axis) + np.log(np.exp(shares, out=shares).sum(axis=axis)))
 
 
 def fit_gmm(frames: Array, components: int, seed: int = 0) -> Gmm:

@@ -27,7 +27,8 @@ class Networks:
         config = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
         voice = core.read_model(files.voice)
         voice.reshape([1, _WINDOW_FRAMES, 80])
-        self._voice = core.compile_model(voice, "CPU", config)
+        both_cores = core.compile_model(voice, "CPU", config | {"INFERENCE_NUM_THREADS": 2, "NUM_STREAMS": 2})
+        self._voices = [both_cores.create_infer_request() for _ in range(2)]
         self._face = core.compile_model(core.read_model(files.face_graph, files.face_weights), "CPU", config)
 
     def embed_face(self, aligned: Array) -> Array:
@@ -37,8 +38,15 @@ class Networks:
     def embed_voice(self, samples: Array) -> Array:
         """At least 25 ms of speech to (windows, 192) unit vectors."""
         banks = _kaldi_filter_banks(samples)
-        windows = (banks[window] for window in voice_windows(len(banks)))
-        return unit(np.stack([self._voice((w - w.mean(axis=0))[None])[0].ravel() for w in windows]))
+        windows, embeddings = banks[voice_windows(len(banks))], []
+        for start in range(0, len(windows), len(self._voices)):
+            running = list(zip(self._voices, windows[start:], strict=False))
+            for request, window in running:
+                request.start_async((window - window.mean(axis=0))[None])
+            for request, _ in running:
+                request.wait()
+                embeddings.append(request.get_output_tensor().data.flatten())
+        return unit(np.stack(embeddings))
 
 
 def voice_windows(frames: int) -> Array:

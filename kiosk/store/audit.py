@@ -148,10 +148,13 @@ def _in_order(transaction: Transaction, after: int | None, count: int) -> list[t
 
 def _conditions(wanted: Filter) -> Iterator[ColumnElement[bool]]:
     """One index serves, that of the rarest column asked for; a sum or a join of text hides the others from SQLite."""
-    rare_kind = wanted.member is None and len(wanted.kinds) == 1 and wanted.kinds[0] is not Kind.ATTEMPT
-    indexed = wanted.member is None and not rare_kind
+    anyone = wanted.member is None and wanted.subject is None
+    rare_kind = anyone and len(wanted.kinds) == 1 and wanted.kinds[0] is not Kind.ATTEMPT
+    indexed = anyone and not rare_kind
     if wanted.member is not None:
         yield _EVENTS.c.member == wanted.member
+    if wanted.subject is not None:
+        yield _EVENTS.c.subject == wanted.subject
     if wanted.kinds:
         yield (_EVENTS.c.kind if rare_kind else _EVENTS.c.kind + "").in_(wanted.kinds)
     if wanted.outcome:

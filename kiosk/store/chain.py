@@ -43,5 +43,6 @@ def link(before: bytes, event: Event, vault: Vault) -> bytes:
     """An HMAC over the one before and everything in the event."""
     at = event.at.astimezone(UTC).isoformat(timespec="microseconds")
     fields = [event.id, event.uid.hex(), at, event.kind, event.what, event.door, event.member, event.outcome]
-    text = json.dumps([*fields, event.actor, event.note]).encode()
+    summary = [event.day, event.hour, event.subject, event.face, event.voice, event.lips, event.light]
+    text = json.dumps([*fields, event.actor, event.note, *summary]).encode()
     return vault.sign(b"event" + before + text + event.detail)[:_MAC_BYTES]

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from sqlalchemy import select
@@ -36,12 +37,36 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Members:
+    """What takes a pass over everyone. It is kept for as long as nobody changes."""
+
+    by_key: Mapping[str, Person] = field(default_factory=dict)
+
+    @cached_property
+    def in_order(self) -> list[Person]:
+        return sorted(self.by_key.values(), key=attrgetter("number"))
+
+    @cached_property
+    def names(self) -> Mapping[int, str]:
+        return {person.number: person.name for person in self.in_order}
+
+    @cached_property
+    def without_digits(self) -> frozenset[int]:
+        return frozenset(person.number for person in self.by_key.values() if person.takes and not person.with_digits)
+
+    @cached_property
+    def any_with_more_time(self) -> bool:
+        return any(person.more_time for person in self.by_key.values())
+
+
+@dataclass(frozen=True)
 class Directory:
     """The site at one moment. Whatever is damaged is absent, and what is absent lets nobody in."""
 
     version: int = -1
     check: bytes = b""
     by_kind: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    members: Members = field(default_factory=Members)
 
     def all(self, kind: Kind[T]) -> list[T]:
         """By number or name."""
@@ -56,9 +81,9 @@ class Directory:
             raise KioskError(f"there is no {kind.name} called {name}")
         return found
 
-    @cached_property
+    @property
     def people(self) -> list[Person]:
-        return self.all(PERSON)
+        return self.members.in_order
 
     @cached_property
     def holidays(self) -> frozenset[date]:
@@ -104,7 +129,10 @@ class DirectoryCache:
             if known.check != transaction.vault.check or known.version > version:
                 known = Directory()
             if known.version != version:
-                self._known = Directory(version, transaction.vault.check, _updated(known, transaction))
+                by_kind = _updated(known, transaction)
+                people = by_kind.get(PERSON.name, known.members.by_key)
+                members = known.members if people is known.members.by_key else Members(people)
+                self._known = Directory(version, transaction.vault.check, by_kind, members)
             return self._known
 
 

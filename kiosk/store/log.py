@@ -1,9 +1,10 @@
 """Attempts at the door as events of the log, and reading the log."""
 
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -20,22 +21,46 @@ class Detail:
     decision: Decision
     trace: Trace = field(default_factory=Trace)
     drops: Mapping[str, int] = field(default_factory=dict)
+    findings: dict[str, Any] | None = None  # `engine.findings`, from which it can be decided again
+
+    def event(self, door: int, member: int | None, local: datetime, trial: bool = False) -> Event:
+        """`member` is whom the attempt is known to concern, and `local` its time on the door's wall."""
+        decision, trace, packed = self.decision, self.trace, zlib.compress(_DETAIL.dump_json(self))
+        event = Event(Kind.TRIAL, decision.reason.value, door, member, decision.outcome.value, detail=packed, at=local)
+        if trial:
+            return event
+        subject = member or decision.face_of
+        event = replace(event, kind=Kind.ATTEMPT, day=local.toordinal(), hour=local.hour, subject=subject)
+        face, voice, lips = map(trace.during_speech, (trace.face, trace.voice, trace.lips))
+        if not (face and trace.speech_s):
+            return event
+        return replace(event, face=_level(face), voice=_level(voice), lips=_level(lips), light=trace.light or 0)
 
 
 _DETAIL = TypeAdapter(Detail)
 
 
+def _level(values: Sequence[float]) -> int:
+    """In per cent, at the upper quartile: voice and lips fall to nothing between words."""
+    return round(100 * sorted(values)[3 * len(values) // 4])
+
+
 @dataclass(frozen=True)
 class Attempt:
     event: Event
-    decision: Decision
-    trace: Trace
-    drops: Mapping[str, int]
+    detail: Detail
 
     @classmethod
     def of(cls, event: Event) -> "Attempt":
-        detail = _DETAIL.validate_json(zlib.decompress(event.detail))
-        return cls(event, detail.decision, detail.trace, detail.drops)
+        return cls(event, _DETAIL.validate_json(zlib.decompress(event.detail)))
+
+    @property
+    def decision(self) -> Decision:
+        return self.detail.decision
+
+    @property
+    def trace(self) -> Trace:
+        return self.detail.trace
 
     @property
     def at(self) -> datetime:
@@ -55,12 +80,10 @@ class Log:
         with self._store.copy.write() as transaction:
             return audit.append(transaction, [event])[0]
 
-    def record(self, detail: Detail, member: int | None, trial: bool = False) -> Attempt:
-        """`member` is whom the attempt is known to concern."""
-        decision, packed = detail.decision, zlib.compress(_DETAIL.dump_json(detail))
-        kind = Kind.TRIAL if trial else Kind.ATTEMPT
-        event = Event(kind, decision.reason.value, self._store.door, member, decision.outcome.value, detail=packed)
-        return Attempt(self.add(event), decision, detail.trace, detail.drops)
+    def attempt(self, identity: int) -> Attempt | None:
+        with self._store.master.read() as transaction:
+            event = audit.by_id(transaction, identity)
+        return Attempt.of(event) if event and event.detail else None
 
     def find(self, wanted: Filter, count: int, before: Event | None = None, detail: bool = False) -> list[Event]:
         with self._store.master.read() as transaction:

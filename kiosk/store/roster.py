@@ -1,25 +1,43 @@
 """People's biometrics: their encrypted features and templates."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import Any
 
-from sqlalchemy import update
+import numpy as np
+from sqlalchemy import select, update
 
-from kiosk.domain.arrays import from_bytes, grouped, rebuild, to_bytes
-from kiosk.domain.person import CONSENT_TEXT, Person
+from kiosk.domain.arrays import flatten, from_bytes, grouped, rebuild, to_bytes
+from kiosk.domain.person import Person
 from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Enrolment, Reading, Utterance
 from kiosk.store import tables
 from kiosk.store.store import Store
-from kiosk.store.transaction import PERSON, Transaction, label
+from kiosk.store.transaction import PERSON, SKETCH, Transaction, label
 from kiosk.store.vault import SealError
+
+_ASKED_BY_NUMBER = 500  # for more sketches than this, all are read
+_DROPPED_BITS = 12  # of a 32-bit number's 23, which leaves an error of one part in 4,000 and compresses by a third
+_ROUNDED_FROM_SIZE = 1000
 
 
 @dataclass(frozen=True)
-class StoredTemplates:
+class Learnt:
     recipe: str  # what they were made with; under another recipe they are made again from the features
     by_expert: Mapping[str, Mapping[str, Array]]
+    sketch: bytes  # what the gallery searches
+
+    @property
+    def records(self) -> dict[str, bytes]:
+        archive = _archive({"recipe": self.recipe, "by_expert": self.by_expert})
+        return {"templates": archive, SKETCH: stamp(self.recipe) + self.sketch}
+
+
+def stamp(recipe: str) -> bytes:
+    return hashlib.sha256(recipe.encode()).digest()[:8]
 
 
 @dataclass(frozen=True)
@@ -27,26 +45,27 @@ class Biometrics:
     """Ready to be stored."""
 
     enrolment: Enrolment
-    archives: Mapping[str, bytes]
+    records: Mapping[str, bytes]
+    consent: str  # the text that was agreed to
     note: str  # for the log
 
     @classmethod
-    def of(cls, enrolment: Enrolment, templates: StoredTemplates, note: str = "") -> "Biometrics":
+    def of(cls, enrolment: Enrolment, learnt: Learnt, consent: str, note: str = "") -> "Biometrics":
         parts = {"features": dict(enumerate(enrolment.takes)), "readings": dict(enumerate(enrolment.readings))}
-        return cls(enrolment, {kind: to_bytes(part) for kind, part in {**parts, "templates": templates}.items()}, note)
+        return cls(enrolment, {kind: _archive(part) for kind, part in parts.items()} | learnt.records, consent, note)
 
     def store(self, transaction: Transaction, person: Person) -> Person:
-        """With the consent that was given for them."""
         takes = self.enrolment.takes
-        for kind, archive in self.archives.items():
-            transaction.put_bytes(kind, {person.number: archive})
+        for kind, data in self.records.items():
+            transaction.put_bytes(kind, {person.number: data})
         return replace(
             person,
             enrolled_at=datetime.now(UTC),
-            consent=CONSENT_TEXT,
+            consent=self.consent,
             takes=len(takes),
             same_phrase=self.enrolment.same_phrase,
             with_digits=bool(self.enrolment.readings),
+            second_look=any(take.second_look for take in takes),
             networks=next((take.networks for take in takes if len(take.face_embeddings)), ""),
         )
 
@@ -61,10 +80,10 @@ class Roster:
         return self._store.directory().people
 
     def is_empty(self) -> bool:
-        return not self.everyone()
+        return not self._store.directory().members.by_key
 
-    def names(self) -> dict[int, str]:
-        return {person.number: person.name for person in self.everyone()}
+    def names(self) -> Mapping[int, str]:
+        return self._store.directory().members.names
 
     def find(self, who: str) -> Person:
         return self._store.directory().person(who)
@@ -79,19 +98,46 @@ class Roster:
             person.same_phrase,
         )
 
-    def templates(self, number: int) -> StoredTemplates:
+    def templates(self, number: int) -> tuple[str, Mapping[str, Mapping[str, Array]]]:
+        """After their recipe."""
         with self._store.copy.read() as transaction:
             arrays = _open(transaction, "templates", number)
-        return StoredTemplates(arrays["recipe"].item(), grouped(grouped(arrays)["by_expert"]))
+        return arrays["recipe"].item(), grouped(grouped(arrays)["by_expert"])
 
-    def replace_templates(self, person: Person, templates: StoredTemplates) -> None:
-        """On this machine alone, whose rule may differ from another's; and not if the person has since changed."""
-        archive, key = to_bytes(templates), str(person.number)
+    def sketches(self, numbers: Collection[int], recipe: str) -> Iterator[tuple[int, bytes]]:
+        """Of those whose sketch is whole, and was made by this recipe."""
+        records, made_by = tables.records, stamp(recipe)
+        query = select(records.c["key"], records.c.sealed).where(
+            records.c.kind == SKETCH, records.c.sealed.is_not(None)
+        )
+        if len(numbers) <= _ASKED_BY_NUMBER:
+            query = query.where(records.c["key"].in_(map(str, numbers)))
+        with self._store.copy.read() as transaction:
+            for key, sealed in transaction.connection.execute(query):
+                with suppress(SealError):
+                    data = transaction.vault.open(sealed, label(SKETCH, key))
+                    if int(key) in numbers and data.startswith(made_by):
+                        yield int(key), data[len(made_by) :]
+
+    def replace_templates(self, person: Person, learnt: Learnt) -> None:
+        """On this machine alone, whose rule may differ from another's; and not if they have since enrolled again."""
+        records, key = learnt.records, str(person.number)
         with self._store.copy.write() as transaction:
-            if transaction.get(PERSON, key) == person:
-                sealed = transaction.vault.seal(archive, label("templates", key))
-                row = update(tables.records).filter_by(kind="templates", key=key)
-                transaction.connection.execute(row.values(sealed=sealed))
+            if (now := transaction.get(PERSON, key)) and now.takes and now.enrolled_at == person.enrolled_at:
+                for kind, data in records.items():
+                    row = update(tables.records).filter_by(kind=kind, key=key)
+                    transaction.connection.execute(row.values(sealed=transaction.vault.seal(data, label(kind, key))))
+
+
+def _archive(value: Any) -> bytes:
+    return to_bytes({key: _rounded(array) for key, array in flatten(value).items()})
+
+
+def _rounded(array: Array) -> Array:
+    if array.dtype != np.float32 or array.size < _ROUNDED_FROM_SIZE:
+        return array
+    bits = np.ascontiguousarray(array).view(np.uint32) + np.uint32(1 << _DROPPED_BITS - 1)
+    return np.asarray((bits >> _DROPPED_BITS << _DROPPED_BITS).view(np.float32))
 
 
 def _open(transaction: Transaction, kind: str, number: int) -> dict[str, Array]:

@@ -77,6 +77,7 @@ events = Table(
     Column("outcome", Text),
     Column("actor", Text),
     Column("note", Text, nullable=False),
+    *(Column(name, Integer) for name in ("day", "hour", "subject", "face", "voice", "lips", "light")),
     Column("mac", LargeBinary, nullable=False),  # over this event and the one before
     Column("detail", LargeBinary, nullable=False),
     Index("ix_events_uid", "uid", unique=True),
@@ -86,4 +87,7 @@ events = Table(
     Index("ix_events_outcome", "outcome", "at", "id"),
     Index("ix_events_door", "door", "at", "id"),
     Index("ix_events_door_outcome", "door", "outcome", "at", "id"),
+    Index("ix_events_by_day", "day", "outcome", "door", "subject"),
+    Index("ix_events_by_hour", "door", "hour", "day", "outcome", "face", "voice", "lips", "light"),
+    Index("ix_events_by_subject", "subject", "day", "door", "member", "face"),
 )

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Table, delete, select, update
+from sqlalchemy import Connection, Integer, Table, cast, delete, func, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from kiosk.domain.access import FIRST_DOOR, Door, Group, Guesses, Holiday, Operator, Pin, Schedule, SitePolicy
@@ -38,10 +38,12 @@ DOOR, GROUP, SCHEDULE = Kind("door", Door), Kind("group", Group), Kind("schedule
 HOLIDAY, OUTPUT, POLICY = Kind("holiday", Holiday), Kind("output", Output), Kind("policy", SitePolicy)
 OPERATOR, LAST = Kind("operator", Operator), Kind("last", datetime)  # when something was last done
 ARCHIVES = ("features", "readings", "templates")  # NumPy archives, by member number
+SKETCH = "sketch"  # a few numbers out of the templates
+BIOMETRICS = (*ARCHIVES, SKETCH)
 
 
 def label(kind: str, key: str) -> str:
-    return f"{kind} of member {key}" if kind in (*ARCHIVES, PERSON.name, PIN.name) else f"{kind} {key!a}"
+    return f"{kind} of member {key}" if kind in (*BIOMETRICS, PERSON.name, PIN.name) else f"{kind} {key!a}"
 
 
 class Transaction:
@@ -77,7 +79,8 @@ class Transaction:
         return list(self.connection.scalars(select(tables.records.c["key"]).filter_by(kind=kind.name)))
 
     def next_number(self, kind: Kind[Any]) -> int:
-        return max(map(int, self.keys(kind)), default=0) + 1
+        highest = select(func.max(cast(tables.records.c["key"], Integer))).filter_by(kind=kind.name)
+        return (self.connection.scalar(highest) or 0) + 1
 
     def local(self, kind: Kind[T]) -> T | None:
         sealed = self.connection.scalar(select(tables.local.c.sealed).filter_by(name=kind.name))

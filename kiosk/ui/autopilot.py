@@ -2,14 +2,18 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QPushButton
 
 from kiosk.domain.access import Operator
 from kiosk.ui import theme
+from kiosk.ui.theme import Tone
 from kiosk.ui.window import Window
+
+if TYPE_CHECKING:
+    from kiosk.engine.terminal import Terminal
 
 Until: TypeAlias = Callable[[], bool]
 Visit: TypeAlias = tuple[str, Callable[[], None]]  # a caption, and what sets the scene
@@ -23,6 +27,8 @@ class Cast(Protocol):
 
     def send_newcomer_to_door(self) -> None: ...
 
+    def play_week(self, terminal: "Terminal") -> None: ...
+
 
 class Autopilot(QObject):
     finished = Signal()
@@ -30,7 +36,7 @@ class Autopilot(QObject):
     def __init__(self, window: Window, operator: Operator, name: str, cast: Cast) -> None:
         super().__init__(window)
         self._window, self._operator = window, operator
-        theme.tint(window.caption, theme.UNSURE)
+        theme.tint(window.caption, Tone.UNSURE)
         self._say("starting")
         self._script = self._play(name, cast)
         self._until: Until = lambda: window.backend.ready
@@ -42,7 +48,7 @@ class Autopilot(QObject):
 
     def _play(self, name: str, cast: Cast) -> Iterator[Until]:
         window = self._window
-        enrolment = window.enrolment
+        enrolment = window.office.enrolment
         window.show_public()
         for caption, set_scene in cast.visits:
             self._say(caption)
@@ -55,17 +61,25 @@ class Autopilot(QObject):
         window.admit(self._operator)
         window.pages.setCurrentWidget(enrolment)
         enrolment.name.setText(name)
-        enrolment.consent.setChecked(True)
         yield _pause(1)
+        enrolment.next.click()
+        enrolment.consent.setChecked(True)
+        yield _pause(1.5)
         enrolment.begin.click()
         while enrolment.person is None:
-            yield from _press(enrolment.record)
+            complete = enrolment.takes.save.isVisible()
+            yield from _press(enrolment.takes.save if complete else enrolment.takes.record)
         cast.send_newcomer_to_door()
         yield from _press(enrolment.trial)
         yield _pause(2)
         enrolment.finish.click()
-        self._say("the operator's view")
-        window.pages.setCurrentWidget(window.dashboard)
+        self._say("a made-up week of attempts is being decided")
+        window.pages.setCurrentWidget(window.office.dashboard)
+        decided = list[object]()
+        window.backend.complete(cast.play_week, decided.append, decided.append)
+        yield lambda: bool(decided)
+        self._say("the operator's view, after a made-up week")
+        window.office.dashboard.refresh()
         yield _pause(1)
         self.finished.emit()
 

@@ -1,15 +1,19 @@
 """What the pages share: the site, the terminal once it has loaded, and the threads that work for them."""
 
+import gc
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from kiosk.capture.button import Button
 from kiosk.domain.access import Operator, Role
+from kiosk.domain.decision import Outcome
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import operator_actor
+from kiosk.domain.quality import Placement
 from kiosk.engine.site import Site
 from kiosk.engine.watch import Watch
 from kiosk.store.transaction import OPERATOR, OUTPUT
@@ -20,12 +24,16 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_TICK_MS = 33
+_TICK_MS, _IDLE_TICK_MS = 33, 200
+_IDLE_AFTER_TICKS = 90
+_OF_THE_TERMINAL = ("camera", "microphone", "sound_delay_s", "button", "rule", "false_accept_rate")
 _log = logging.getLogger(__name__)
 
 
 class Backend(QObject):
     tick = Signal()
+    pressed = Signal()  # the external button
+    settings_changed = Signal()
     attempted = Signal(object)  # an Attempt, once it is in the log
 
     def __init__(self, site: Site, start: Callable[[], "Terminal"], show_everything: bool = False) -> None:
@@ -40,19 +48,29 @@ class Backend(QObject):
         self.locksmith = Worker("locks")  # an unlock or a lockdown never waits behind a backup
         self.operator: Operator | None = None  # who is signed in
         self._admitted_at = 0
-        self.watch = Watch(site, lambda: self.problems)
+        self._button: Button | None = None
+        self._quiet_ticks = 0
+        self.watch = Watch(
+            site,
+            lambda: [*self.problems, *self.button_problems],
+            lambda: terminal.pulse() if (terminal := self.terminal) else None,
+        )
         self.watch.start()
-        self._scorer = Worker("scorer")
+        self._scorer, self._chimes = Worker("scorer"), Worker("chimes")
         self._cancel = threading.Event()
         self._start = start
         self.restart()
         self._timer = QTimer(self, interval=_TICK_MS)
-        self._timer.timeout.connect(self.tick)
+        self._timer.timeout.connect(self._tick)
         self._timer.start()
 
     @property
     def problems(self) -> list[str]:
         return self.terminal.station.problems if self.terminal else [self.failure] if self.failure else []
+
+    @property
+    def button_problems(self) -> list[str]:
+        return [self._button.problem] if self._button and self._button.problem else []
 
     @property
     def ready(self) -> bool:
@@ -108,10 +126,32 @@ class Backend(QObject):
             old, self.terminal, self.failure = self.terminal, None, None
             if old:
                 old.station.close()
+            if self._button:
+                self._button.close()
+            port = self.site.settings.button
+            self._button = Button(port, self.pressed.emit) if port else None
             self.terminal = self._start()
+            gc.freeze()  # or each full collection would stall the window, in looking over a large gallery
 
         self.cancel()
         self._scorer.run(load, lambda _: None, self._fail)
+
+    def change_settings(self, values: Mapping[str, str]) -> None:
+        """On a worker's thread."""
+        before = self.site.settings
+        self.site.change_settings(self.actor, values)
+        if any(getattr(before, name) != getattr(self.site.settings, name) for name in _OF_THE_TERMINAL):
+            self.restart()
+        self.settings_changed.emit()
+
+    def prepare_to_enrol(self) -> None:
+        self._scorer.run(
+            lambda: self.terminal.prepare_to_enrol() if self.terminal else None, lambda _: None, lambda _: None
+        )
+
+    def sound(self, outcome: Outcome) -> None:
+        if terminal := self.terminal:
+            self._chimes.run(lambda: terminal.sound(outcome), lambda _: None, lambda _: None)
 
     def run(
         self,
@@ -121,6 +161,7 @@ class Backend(QObject):
     ) -> None:
         """Give the terminal a take, in place of any in progress. One that is cancelled is never answered."""
         self.cancel()
+        self._wake()
         cancel = self._cancel = threading.Event()
         self.complete(
             lambda terminal: job(terminal, cancel),
@@ -142,6 +183,9 @@ class Backend(QObject):
         self._timer.stop()
         self.cancel()
         self._scorer.close()
+        self._chimes.close()
+        if self._button:
+            self._button.close()
         self.clerk.close()
         self.office.close()
         self.locksmith.close()
@@ -149,6 +193,21 @@ class Backend(QObject):
         self.site.close()
         if self.terminal:
             self.terminal.station.close()
+
+    def _tick(self) -> None:
+        """Seldom, while nobody is there."""
+        terminal = self.terminal
+        if self.operator or terminal is None or terminal.gauges or terminal.placement is not Placement.NOBODY:
+            self._wake()
+        self._quiet_ticks += 1
+        if self._quiet_ticks == _IDLE_AFTER_TICKS:
+            self._timer.setInterval(_IDLE_TICK_MS)
+        self.tick.emit()
+
+    def _wake(self) -> None:
+        if self._quiet_ticks >= _IDLE_AFTER_TICKS:
+            self._timer.setInterval(_TICK_MS)
+        self._quiet_ticks = 0
 
     def _fail(self, error: KioskError) -> None:
         self.failure = str(error)

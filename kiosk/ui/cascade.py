@@ -3,39 +3,21 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QFrame,
+    QHeaderView,
+    QSizePolicy,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
 
 from kiosk.domain.decision import Decision
+from kiosk.domain.wording import plain_name, who
+from kiosk.fusion.rules import CASCADE_DEPTH
 from kiosk.ui import theme
-
-_PLAIN_NAMES = {
-    "A": "Phrase (A)",
-    "L": "Lips (L)",
-    "F": "Eigenfaces (F)",
-    "ALms": "Phrase, lips (ALms)",
-    "M0": "Phrase, face, lips (M0)",
-    "M1": "Phrase, face (M1)",
-    "M2": "Face, lips (M2)",
-    "B0": "Texture, voice (B0)",
-    "N0": "Both networks (N0)",
-    "time-varying": "Voice and lips in time",
-    "face-texture": "Face texture",
-    "face-pattern": "Face pattern",
-    "lip-sync": "Lip sync",
-    "voice-gmm": "Voice model",
-    "gmm-a": "Voice stream",
-    "face-net": "Face network",
-    "voice-net": "Voice network",
-}
-
-
-def plain_name(classifier: str) -> str:
-    return _PLAIN_NAMES.get(classifier, classifier)
-
-
-def who(number: int | None, names: Mapping[int, str]) -> str:
-    return "" if number is None else names.get(number, f"Removed member {number}")
+from kiosk.ui.theme import Tone
 
 
 class Table(QTableWidget):
@@ -49,42 +31,90 @@ class Table(QTableWidget):
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionResizeMode(wide, QHeaderView.ResizeMode.Stretch)
 
-    def fill(self, rows: Sequence[Sequence[tuple[str, str]]]) -> None:
-        """Each cell is its text and its colour."""
+    def fill(self, rows: Sequence[Sequence[tuple[str, Tone]]]) -> None:
+        """Each cell is its text and its tone."""
         self.setRowCount(0)
         self.setRowCount(len(rows))
         for row, cells in enumerate(rows):
-            for column, (text, colour) in enumerate(cells):
+            for column, (text, tone) in enumerate(cells):
                 item = QTableWidgetItem(text)
-                item.setForeground(QColor(colour))
+                item.setForeground(theme.colour(tone))
                 self.setItem(row, column, item)
         for column in range(self.columnCount()):
             self.resizeColumnToContents(column)
 
 
-class CascadeTable(Table):
-    """The brief form names nobody, and fits beside the video."""
+class VoteTable(Table):
+    """As tall as its rows."""
 
-    def __init__(self, brief: bool) -> None:
-        detail = [] if brief else ["Confidence", "Score", "Candidate"]
-        super().__init__(["Classifier", "Reliability", *detail, "Says"], wide=0 if brief else 4)
-        self._brief = brief
+    def __init__(self) -> None:
+        super().__init__(["Classifier", "Candidate", "Score", "Confidence", "Reliability", "Says"], wide=1)
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setAccessibleName("The cascade")
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAccessibleName("The classifiers")
 
     def show_decision(self, decision: Decision, names: Mapping[int, str]) -> None:
         rows = []
-        for name in decision.lineup if self._brief else decision.votes:
-            vote = decision.votes[name]
-            colour = theme.TEXT if name in decision.path else theme.MUTED
-            if name == decision.decided_by:
-                colour = theme.GOOD if vote.accepts else theme.BAD
-            detail = [] if self._brief else [f"{vote.confidence:.2f}", f"{vote.score:.2f}", who(vote.candidate, names)]
-            title = f"▸ {plain_name(name)}" if name == decision.decided_by else plain_name(name)
-            cells = [title, f"{vote.reliability:.1%}", *detail, "accept" if vote.accepts else "reject"]
-            rows.append([(text, colour) for text in cells])
-        if not self._brief:
-            for name, reason in decision.abstentions.items():
-                rows.append([(text, theme.MUTED) for text in (plain_name(name), "", "", "", reason, "abstains")])
+        for name, vote in decision.votes.items():
+            figures = f"{vote.score:.2f}", f"{vote.confidence:.2f}", f"{vote.reliability:.1%}"
+            cells = plain_name(name), who(vote.candidate, names), *figures, "accept" if vote.accepts else "reject"
+            rows.append([(text, Tone.TEXT if name in decision.path else Tone.MUTED) for text in cells])
+        for name, reason in decision.abstentions.items():
+            rows.append([(text, Tone.MUTED) for text in (plain_name(name), reason, "", "", "", "abstains")])
         self.fill(rows)
+        self.setFixedHeight(self.verticalHeader().length() + self.horizontalHeader().sizeHint().height() + 14)
+        self.setVisible(bool(rows))
+
+
+class _Step(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("step")
+        self.title, self.figures, self.says = theme.label(), theme.label(role="caption"), theme.label()
+        self.setLayout(theme.column(self.title, self.figures, self.says, None, spacing=2))
+
+
+class CascadePath(QWidget):
+    """The most reliable classifiers, in the order of asking, as far as the one that decided."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.steps = [_Step() for _ in range(CASCADE_DEPTH)]
+        self._arrows = [theme.label("→", "heading", wrap=False) for _ in self.steps]
+        layout = theme.row(spacing=6)
+        for arrow, step in zip(self._arrows, self.steps, strict=True):
+            layout.addWidget(arrow)
+            layout.addWidget(step, 1)
+        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.setAccessibleName("The cascade's path")
+
+    def show_decision(self, decision: Decision, names: Mapping[int, str]) -> None:
+        """Under a rule that asks all at once, one from further back may decide, and then takes the last place."""
+        shown = list(decision.lineup[:CASCADE_DEPTH])
+        if decision.decided_by and decision.decided_by not in shown:
+            shown[-1] = decision.decided_by
+        for index, (arrow, step) in enumerate(zip(self._arrows, self.steps, strict=True)):
+            step.setVisible(index < len(shown))
+            arrow.setVisible(0 < index < len(shown))
+            if index >= len(shown):
+                continue
+            name, vote = shown[index], decision.votes[shown[index]]
+            asked, says, tone = name in decision.path, "Not asked", Tone.MUTED
+            if name == decision.decided_by:
+                says, tone = (
+                    (f"✓ Accepts {who(vote.candidate, names)}", Tone.GOOD) if vote.accepts else ("✕ Rejects", Tone.BAD)
+                )
+            elif asked:
+                says, tone = "Not sure enough", Tone.TEXT
+            step.title.setText(plain_name(name))
+            step.figures.setText(f"Reliability {vote.reliability:.1%}\nConfidence {vote.confidence:.2f}")
+            step.says.setText(says)
+            theme.tint(step.says, tone)
+            theme.tint(step.title, Tone.TEXT if asked else Tone.MUTED)
+            theme.tint(arrow, Tone.TEXT if asked else Tone.LINE)
+            step.setProperty("state", str(tone))
+            step.style().polish(step)
+        self.setVisible(bool(shown))

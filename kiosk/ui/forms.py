@@ -14,18 +14,19 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QLabel,
     QLineEdit,
-    QScrollArea,
     QWidget,
 )
 
 from kiosk.domain.errors import KioskError
 from kiosk.ui import theme
 from kiosk.ui.bridge import Worker
+from kiosk.ui.theme import Tone
 
 Values: TypeAlias = Mapping[str, str]
 
 _WIDTH_PX = 680
 _LINE_PX = 40
+_AROUND_FIELDS_PX = 230
 
 
 class Input(Enum):
@@ -71,14 +72,12 @@ class Form(QDialog):
             else:
                 rows.addRow(caption := QLabel(field.label), self._input(field))
                 caption.setMinimumHeight(_LINE_PX)
-        self._fields, self._about = theme.framed(rows), theme.label(about, "muted")
+        self._fields, self._about = theme.scrolled(theme.framed(rows)), theme.label(about, "muted")
         self._about.setVisible(bool(about))
         self.message = theme.label()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.message.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QScrollArea.Shape.NoFrame)
-        self._scroll.setWidget(self.message)
+        self._scroll = theme.scrolled(self.message)
         self._scroll.hide()
         self.go, self.leave = theme.button(title, primary=True), theme.button("Cancel")
         self.go.setDefault(True)
@@ -88,7 +87,9 @@ class Form(QDialog):
         )
         layout.setContentsMargins(20, 20, 20, 20)
         self.setLayout(layout)
-        self.setFixedWidth(_WIDTH_PX)
+        self.ensurePolished()
+        self.setFixedWidth(min(_WIDTH_PX, parent.window().width() - 20))
+        self._fields.setFixedHeight(min(rows.sizeHint().height(), parent.window().height() - _AROUND_FIELDS_PX))
         self.go.clicked.connect(self._submit)
         self.leave.clicked.connect(self.reject)
         self.finished.connect(lambda: setattr(self, "_open", False))
@@ -133,14 +134,14 @@ class Form(QDialog):
             for part in (self._fields, self._about, self.go):
                 part.hide()
             self.leave.setText("Close")
-            self._say(words, theme.TEXT)
+            self._say(words, Tone.TEXT)
 
     def _fail(self, error: KioskError) -> None:
         if self._open:
             self.go.setEnabled(True)
-            self._say("\n".join([theme.sentence(error), *error.lines]), theme.BAD)
+            self._say("\n".join([theme.sentence(error), *error.lines]), Tone.BAD)
 
-    def _say(self, words: str, colour: str) -> None:
+    def _say(self, words: str, colour: Tone) -> None:
         self.message.setText(words)
         theme.tint(self.message, colour)
         self._scroll.setFixedHeight(min(self.message.heightForWidth(_WIDTH_PX - 60) + 8, 220))

@@ -1,29 +1,59 @@
 """Bars that glide, and the live panel that the door and the enrolment share."""
 
+import time
 from collections import deque
+from collections.abc import Mapping
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPolygonF
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QLabel, QStackedWidget, QWidget
 
+from kiosk.domain.decision import Decision, Outcome, Reason
+from kiosk.domain.quality import Placement
+from kiosk.domain.rule import parse_rule
+from kiosk.domain.scores import FACE_EXPERTS, VOICE_EXPERTS
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
+from kiosk.ui.language import later, worded
+from kiosk.ui.theme import Tone
 from kiosk.ui.video import VideoView
 
 _QUIETEST_DBFS = -60
 _HISTORY = 100  # ticks
+_SIDE_BY_SIDE_FROM = 36  # lines' heights of width
+_SETTLED_AFTER_S = 0.5
+_ADVICE = {
+    Placement.NOBODY: later("Look at the camera"),
+    Placement.DARK: later("Step into the light"),
+    Placement.FAR: later("Come closer"),
+    Placement.CLOSE: later("Step back a little"),
+    Placement.ASIDE: later("Move into the oval"),
+}
+_SENSES = {
+    "f": later("Face"),
+    "v": later("Voice"),
+    "l": later("Lips"),
+    "fv": later("Face and voice"),
+    "fl": later("Face and lips"),
+    "lv": later("Voice and lips"),
+    "flv": later("All three"),
+}
 
 
 class Bar(QWidget):
-    def __init__(self, colour: str) -> None:
+    def __init__(self, tone: Tone) -> None:
         super().__init__()
         self.value = 0.0
-        self._colour = QColor(colour)
-        self.setMinimumHeight(20)
+        self._tone = tone
+        self.setObjectName("bar")
+
+    def show_value(self, value: float) -> None:
+        self.value = value
+        self.update()
 
     def glide_to(self, target: float) -> None:
         step = 0.35 * (min(max(target, 0), 1) - self.value)
-        if abs(step) > 1e-4:
+        if abs(step) > 1e-3:
             self.value += step
             self.update()
 
@@ -31,9 +61,10 @@ class Bar(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            for colour, share in ((QColor(theme.LINE), 1.0), (self._colour, self.value)):
-                painter.setBrush(colour)
-                painter.drawRoundedRect(QRectF(0, self.height() / 2 - 5, self.width() * share, 10), 5, 5)
+            for tone, share in ((Tone.LINE, 1.0), (self._tone, self.value)):
+                painter.setBrush(theme.fill(tone))
+                thick = 0.55 * self.fontMetrics().height()
+                painter.drawRoundedRect(QRectF(0, (self.height() - thick) / 2, self.width() * share, thick), 5, 5)
 
 
 class ShareStrip(QWidget):
@@ -42,7 +73,7 @@ class ShareStrip(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.shares: deque[float] = deque(maxlen=_HISTORY)
-        self.setMinimumHeight(38)
+        self.setObjectName("strip")
 
     def glide_to(self, target: float) -> None:
         self.shares.append(self.shares[-1] + 0.4 * (target - self.shares[-1]) if self.shares else target)
@@ -62,66 +93,116 @@ class ShareStrip(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.fillRect(self.rect(), QColor(theme.LINE))
-            for colour, base in ((theme.VOICE, height), (theme.LIPS, 0)) if edge else ():
-                painter.setBrush(QColor(colour))
+            painter.fillRect(self.rect(), theme.colour(Tone.LINE))
+            for tone, base in ((Tone.VOICE, height), (Tone.LIPS, 0)) if edge else ():
+                painter.setBrush(theme.fill(tone))
                 painter.drawPolygon(QPolygonF([*edge, QPointF(width, base), QPointF(edge[0].x(), base)]))
+            painter.setPen(QPen(theme.colour(Tone.CARD), 2))
+            painter.drawPolyline(edge)
 
 
 class LivePanel(QWidget):
-    """Nothing here depends on who is enrolled."""
+    """Until it is told to `explain`, nothing here depends on who is enrolled."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, calm: bool = False) -> None:
         super().__init__()
         self._backend = backend
-        self.level = Bar(theme.MUTED)
-        self.face, self.voice, self.lips = Bar(theme.FACE), Bar(theme.VOICE), Bar(theme.LIPS)
+        self._seen = self._placement = Placement.NOBODY
+        self._seen_s = 0.0
+        self.video = VideoView(backend, calm)
+        self.level, self.face, self.voice, self.lips = map(Bar, (Tone.MUTED, Tone.FACE, Tone.VOICE, Tone.LIPS))
         self.phi, self.psi = ShareStrip(), ShareStrip()
-        signal = _form({"Sound level": self.level, "Face": self.face, "Voice": self.voice, "Lips": self.lips})
-        weights = _form({"Coverage Φ": self.phi, "Steadiness Ψ": self.psi})
-        voice_key, lips_key = theme.label("■ voice", "caption"), theme.label("■ lips", "caption")
-        theme.tint(voice_key, theme.VOICE)
-        theme.tint(lips_key, theme.LIPS)
-        captions = theme.label("Signal reliability", "caption"), theme.label("Weight in time", "caption")
-        for caption in (*captions, voice_key, lips_key):
-            caption.setWordWrap(False)
-        halves = theme.row(
-            theme.column(captions[0], signal, spacing=6),
-            theme.column(theme.row(captions[1], None, voice_key, lips_key), weights, spacing=6),
-            spacing=28,
+        bars = {later("Face"): self.face, later("Voice"): self.voice, later("Lips"): self.lips}
+        signal = _titled(later("How clearly you come through"), bars if calm else {later("Sound"): self.level, **bars})
+        keys = (
+            *(theme.swatch(Tone.LIPS), worded(theme.label(role="caption", wrap=False), "lips")),
+            *(theme.swatch(Tone.VOICE), worded(theme.label(role="caption", wrap=False), "voice")),
         )
-        halves.setStretch(0, 1)
-        halves.setStretch(1, 1)
-        layout = theme.column(VideoView(backend), theme.card(halves), spacing=14)
+        weights = _titled(
+            later("Which counts more"), {later("By range"): self.phi, later("By steadiness"): self.psi}, *keys
+        )
+        self._halves = theme.row(signal, weights, spacing=12)
+        self.reasons = [(theme.label(wrap=False), Bar(Tone.GOOD)) for _ in range(3)]
+        self.explanation = _titled(later("What counted most"), {})
+        for index, (name, bar) in enumerate(self.reasons, 1):
+            _add_row(self.explanation, index, name, bar)
+        self._lower = QStackedWidget()
+        for part in (theme.framed(self._halves), self.explanation):
+            self._lower.addWidget(part)
+        layout = theme.column(self.video, theme.card(theme.column(self._lower)), spacing=12)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         backend.tick.connect(self._follow)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        wide = self.width() >= _SIDE_BY_SIDE_FROM * self.fontMetrics().height()
+        self._halves.setDirection(QBoxLayout.Direction.LeftToRight if wide else QBoxLayout.Direction.TopToBottom)
+        self._halves.setSpacing(24 if wide else self.height() // 70)
+        for index in (0, 1):
+            self._halves.setStretch(index, wide)
+
+    def advice(self, expected: bool) -> str:
+        """On where to stand, if any is needed. Unless someone is `expected`, an empty picture needs none."""
+        return _ADVICE.get(self._placement, "") if expected or self._placement is not Placement.NOBODY else ""
+
+    def explain(self, decision: Decision) -> None:
+        """The most reliable of the cascade's classifiers, by what they go on."""
+        shares: dict[str, float] = {}
+        for name in decision.lineup:
+            shares.setdefault(_senses(name), decision.votes[name].reliability)
+        shown = list(shares.items())
+        for index, (label, bar) in enumerate(self.reasons):
+            words, share = shown[index] if index < len(shown) else ("", 0)
+            worded(label, words)
+            bar.show_value(share / max(shares.values(), default=1))
+            bar.setVisible(bool(words))
+        self._lower.setCurrentIndex(bool(shown))
+
     def clear(self) -> None:
         self.phi.clear()
         self.psi.clear()
+        self.explain(Decision(Outcome.DENIED, Reason.NO_MATCH))
 
     def _follow(self) -> None:
         terminal = self._backend.terminal
         if terminal is None or not self.isVisible():
             return
-        gauges, station = terminal.gauges, terminal.station
+        pulse, station, placement = terminal.pulse(), terminal.station, terminal.placement
+        if placement is not self._seen:
+            self._seen, self._seen_s = placement, time.monotonic()
+        if placement is Placement.GOOD or time.monotonic() - self._seen_s > _SETTLED_AFTER_S:
+            self._placement = placement
         self.level.glide_to(0 if station.microphone_problem else 1 - station.level_dbfs / _QUIETEST_DBFS)
-        self.face.glide_to(gauges.face if gauges else terminal.face_in_view)
-        self.voice.glide_to(gauges.voice if gauges else 0)
-        self.lips.glide_to(gauges.lips if gauges else 0)
-        if gauges and gauges.weights:
-            self.phi.glide_to(gauges.weights[0])
-            self.psi.glide_to(gauges.weights[1])
+        for bar, value in ((self.face, pulse.face), (self.voice, pulse.voice), (self.lips, pulse.lips)):
+            bar.glide_to(value)
+        if pulse.phi is not None and pulse.psi is not None:
+            self.phi.glide_to(pulse.phi)
+            self.psi.glide_to(pulse.psi)
 
 
-def _form(meters: dict[str, QWidget]) -> QFormLayout:
-    form = QFormLayout()
-    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    form.setVerticalSpacing(5)
-    form.setHorizontalSpacing(12)
-    for name, meter in meters.items():
-        meter.setAccessibleName(name)
-        form.addRow(name, meter)
-    return form
+def _senses(classifier: str) -> str:
+    def of(expert: str) -> str:
+        lips_alone = expert == "L" or expert.startswith("gmm-v")
+        return "f" if expert in FACE_EXPERTS else "v" if expert in VOICE_EXPERTS else "l" if lips_alone else "lv"
+
+    return _SENSES["".join(sorted(set("".join(map(of, parse_rule(classifier).experts)))))]
+
+
+def _titled(title: str, meters: Mapping[str, QWidget], *keys: QLabel) -> QWidget:
+    grid = QGridLayout()
+    grid.setVerticalSpacing(3)
+    grid.setHorizontalSpacing(10)
+    grid.setColumnStretch(1, 1)
+    grid.addLayout(theme.row(worded(theme.label("", "caption", wrap=False), title), None, *keys, spacing=6), 0, 0, 1, 2)
+    frame = theme.framed(grid)
+    for index, (name, meter) in enumerate(meters.items(), 1):
+        _add_row(frame, index, worded(theme.label(wrap=False), name), worded(meter, name))
+    return frame
+
+
+def _add_row(frame: QWidget, index: int, name: QLabel, meter: QWidget) -> None:
+    if isinstance(grid := frame.layout(), QGridLayout):
+        grid.addWidget(name, index, 0)
+        grid.addWidget(meter, index, 1)
+        grid.setRowStretch(index, 1)

@@ -13,6 +13,7 @@ from kiosk.models.network_files import copy_networks, download_mb, download_netw
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.bridge import Worker
+from kiosk.ui.theme import Tone
 
 _WIDTH_PX = 620
 
@@ -106,7 +107,7 @@ class NetworksPage(QWidget):
     def _fail(self, error: KioskError) -> None:
         self._set_busy(False)
         self.message.setText(f"{error}.")
-        theme.tint(self.message, theme.BAD)
+        theme.tint(self.message, Tone.BAD)
         self.message.show()
 
     def _set_busy(self, busy: bool) -> None:
@@ -114,7 +115,7 @@ class NetworksPage(QWidget):
             choice.setVisible(not busy)
         for part in (self.progress, self.message, self.cancel):
             part.setVisible(busy)
-        theme.tint(self.message, theme.MUTED)
+        theme.tint(self.message, Tone.MUTED)
         (self.cancel if busy else self.download).setFocus()
 
     def _show_progress(self) -> None:

@@ -12,9 +12,10 @@ from kiosk.engine.office import operators
 from kiosk.store.transaction import OPERATOR
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
-from kiosk.ui.office.site import confirmed, recovery_words
+from kiosk.ui.passwords import confirmed, recovery_words
+from kiosk.ui.theme import Tone
 
-_WIDTH_PX = 520
+_WIDTH_PX = 560
 _CREATE, _SIGN_IN, _RECOVER, _NOTE_CODE = "Create", "Sign in", "Set password", "I have noted it"
 _WORDS = {
     _CREATE: ("Create an operator", "An operator enrols people, reads the log and changes the rules."),
@@ -33,7 +34,7 @@ class SignInPage(QWidget):
         self._proved: Operator | None = None
         self.title, self.about, self.message = theme.label(role="headline"), theme.label(role="muted"), theme.label()
         self.about.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        theme.tint(self.message, theme.BAD)
+        theme.tint(self.message, Tone.BAD)
         self.name, self.code, self.password, self.again = self._lines = [
             QLineEdit(placeholderText=name) for name in ("Name", "Recovery code", "Password", "Password, once more")
         ]
@@ -48,9 +49,11 @@ class SignInPage(QWidget):
             theme.button("Back"),
         )
         buttons = theme.row(self.go, self.forgot, self.back)
-        card = theme.card(theme.column(self.title, self.about, *self._lines, self.message, buttons, spacing=14))
-        card.setFixedWidth(_WIDTH_PX)
-        self.setLayout(theme.column(None, theme.row(None, card, None), None))
+        card = theme.card(theme.column(self.title, self.about, *self._lines, self.message, buttons, spacing=10))
+        card.setMaximumWidth(_WIDTH_PX)
+        middle = theme.row(None, card, None)
+        middle.setStretch(1, 100)
+        self.setLayout(theme.column(None, middle, None))
         self.go.clicked.connect(self._submit)
         self.forgot.clicked.connect(lambda: self._ask(_RECOVER))
         self.back.clicked.connect(self.left)
@@ -79,7 +82,7 @@ class SignInPage(QWidget):
         self.title.setText(title)
         self.about.setText(about or usual)
         self.about.setVisible(bool(about or usual))
-        theme.tint(self.about, theme.TEXT if about else theme.MUTED)
+        theme.tint(self.about, Tone.TEXT if about else Tone.MUTED)
         self.message.hide()
         self.go.setText(step)
         self.go.setEnabled(True)

@@ -1,17 +1,23 @@
 """Colours, the style sheet, and the small widgets that every page is made of."""
 
 import os
+import re
+from enum import StrEnum, auto
+from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtGui import QColor, QIcon, QPalette, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
+    QBoxLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
+    QSizePolicy,
     QTableView,
     QVBoxLayout,
     QWidget,
@@ -19,51 +25,35 @@ from PySide6.QtWidgets import (
 
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.decision import Outcome
+from kiosk.domain.settings import Theme
 
-GROUND, CARD, LINE = "#11151c", "#1b212c", "#323b4c"
-TEXT, MUTED = "#eef1f6", "#a3adbf"
-# Okabe and Ito's colours, which colour-blind people can tell apart.
-FACE, VOICE, LIPS = "#e69f00", "#56b4e9", "#cc79a7"
-GOOD, BAD, UNSURE = "#2fc79a", "#ff7a45", "#f0e442"
-OUTCOME_COLOURS = {Outcome.GRANTED: GOOD, Outcome.DENIED: BAD, Outcome.INCONCLUSIVE: UNSURE}
-OUTCOME_MARKS = {Outcome.GRANTED: "✓", Outcome.DENIED: "✕", Outcome.INCONCLUSIVE: "?"}
 
-_SIDE_PX = 420
-_STYLE = f"""
-* {{ font-size: 15px; }}
-QFrame#card {{ background: {CARD}; border-radius: 12px; }}
-QFrame#banner {{ background: #4a2f1a; border-radius: 8px; }}
-QLabel#headline {{ font-size: 28px; font-weight: 600; }}
-QLabel#heading {{ font-size: 19px; font-weight: 600; }}
-QLabel#muted {{ color: {MUTED}; }}
-QLabel#caption {{ color: {MUTED}; font-size: 13px; }}
-QLabel#digit {{ background: {GROUND}; border-radius: 10px; font-size: 64px; font-weight: 600; padding: 10px 0; }}
-QProgressBar {{ background: {LINE}; border: none; border-radius: 4px; max-height: 8px; }}
-QProgressBar::chunk {{ background: {VOICE}; border-radius: 4px; }}
-QPushButton {{ background: {LINE}; border: 2px solid transparent; border-radius: 10px; padding: 11px 18px;
-               font-size: 17px; outline: none; }}
-QPushButton#primary {{ background: {VOICE}; color: {GROUND}; font-weight: 600; }}
-QPushButton#small {{ padding: 6px 12px; font-size: 15px; }}
-QComboBox {{ background: {GROUND}; border: 2px solid {LINE}; border-radius: 8px; padding: 8px; font-size: 17px; }}
-QDialog {{ background: {CARD}; border: 1px solid {LINE}; }}
-QScrollArea, QScrollArea > QWidget > QWidget {{ background: {CARD}; }}
-QPushButton:focus {{ border-color: {TEXT}; }}
-QPushButton:disabled, QPushButton#primary:disabled {{ background: #252c39; color: #6b7588; }}
-QLineEdit {{ background: {GROUND}; border: 2px solid {LINE}; border-radius: 8px; padding: 8px; font-size: 17px; }}
-QLineEdit:focus {{ border-color: {VOICE}; }}
-QCheckBox {{ spacing: 10px; }}
-QCheckBox::indicator {{ width: 18px; height: 18px; border: 2px solid {MUTED}; border-radius: 5px; }}
-QCheckBox::indicator:checked {{ background: {VOICE}; border-color: {TEXT}; }}
-QTabWidget::pane {{ border: none; }}
-QTabBar::tab {{ color: {MUTED}; background: none; padding: 10px 22px; font-size: 17px;
-                border-bottom: 3px solid transparent; }}
-QTabBar::tab:selected {{ color: {TEXT}; border-color: {VOICE}; }}
-QTableView {{ background: {CARD}; border: none; font-size: 14px; outline: none; }}
-QTableView::item {{ padding: 0 6px; }}
-QTableView::item:selected {{ background: {LINE}; }}
-QHeaderView {{ background: {CARD}; }}
-QHeaderView::section {{ background: {CARD}; color: {MUTED}; border: none; padding: 4px 9px; font-size: 13px; }}
-"""
+class Tone(StrEnum):
+    GROUND = auto()
+    CARD = auto()
+    LINE = auto()
+    TEXT = auto()
+    MUTED = auto()
+    FACE = auto()
+    VOICE = auto()
+    LIPS = auto()
+    GOOD = auto()
+    BAD = auto()
+    UNSURE = auto()
+    NOTICE = auto()
+
+
+# After Okabe and Ito's hues, which colour-blind people can tell apart. Nothing is told by colour alone.
+COLOURS = {
+    theme: dict(zip(Tone, colours.split(), strict=True))
+    for theme, colours in {
+        Theme.DARK: "#11151c #1b212c #323b4c #eef1f6 #a3adbf #e69f00 #56b4e9 #cc79a7 #2fc79a #ff7a45 #f0e442 #4a2f1a",
+        Theme.LIGHT: "#eceff4 #ffffff #d3d9e3 #161b24 #535d6e #9c6500 #0069a5 #a8457c #007a59 #b83c00 #6f6400 #ffe3c2",
+    }.items()
+}
+_HUES = (Tone.FACE, Tone.VOICE, Tone.LIPS, Tone.GOOD, Tone.BAD, Tone.UNSURE)
+OUTCOME_TONES = {Outcome.GRANTED: Tone.GOOD, Outcome.DENIED: Tone.BAD, Outcome.INCONCLUSIVE: Tone.UNSURE}
+OUTCOME_MARKS = {Outcome.GRANTED: "✓", Outcome.DENIED: "✕", Outcome.INCONCLUSIVE: "!"}
 
 
 def application() -> QApplication:
@@ -74,32 +64,78 @@ def application() -> QApplication:
     app = QApplication.instance()
     if not isinstance(app, QApplication):
         app = QApplication(["kiosk"])
-    palette = QPalette(QColor(LINE), QColor(GROUND))
-    for role in (QPalette.ColorRole.WindowText, QPalette.ColorRole.Text, QPalette.ColorRole.ButtonText):
-        palette.setColor(role, QColor(TEXT))
-    palette.setColor(QPalette.ColorRole.PlaceholderText, QColor(MUTED))
     app.setStyle("Fusion")
-    app.setPalette(palette)
-    app.setStyleSheet(_STYLE)
-    app.setWindowIcon(QIcon(str(ASSETS / "drawn-face.png")))
+    app.setDesktopFileName("kiosk")
+    app.setWindowIcon(QIcon(str(ASSETS / "icon.svg")))
     return app
 
 
-def label(text: str = "", role: str = "") -> QLabel:
+def use(theme: Theme) -> None:
+    """A window must take a new `style_sheet` afterwards."""
+    global _colours
+    _colours = COLOURS[theme]
+    palette = QPalette(colour(Tone.LINE), colour(Tone.GROUND))
+    roles = QPalette.ColorRole
+    for role in (roles.WindowText, roles.Text, roles.ButtonText, roles.HighlightedText):
+        palette.setColor(role, colour(Tone.TEXT))
+    for role, tone in ((roles.PlaceholderText, Tone.MUTED), (roles.Base, Tone.CARD), (roles.Highlight, Tone.LINE)):
+        palette.setColor(role, colour(tone))
+    QApplication.setPalette(palette)
+
+
+_colours = COLOURS[Theme.DARK]
+
+
+def colour(tone: Tone, alpha: int = 255) -> QColor:
+    found = QColor(_colours[tone])
+    found.setAlpha(alpha)
+    return found
+
+
+def fill(tone: Tone) -> QColor:
+    """For bars and areas. The light theme's own colours are darkened for text, and too alike to fill with."""
+    return QColor(COLOURS[Theme.DARK][tone] if tone in _HUES else _colours[tone])
+
+
+def style_sheet(width: int, height: int) -> str:
+    """The door's own sizes follow the window's all the way. The rest stay legible on a small screen."""
+    scale = round(20 * min(max(width, height) / 1280, min(width, height) / 800)) / 20
+    sizes = {"px": min(max(scale, 0.85), 1.3), "dp": max(scale, 0.62)}
+    sheet = (ASSETS / "style.qss").read_text("utf-8")
+    sheet = re.sub(r"(\d+)(px|dp)", lambda size: f"{max(round(int(size[1]) * sizes[size[2]]), 1)}px", sheet)
+    tones = "".join(f'QLabel[tone="{tone}"] {{ color: ${tone}; }}' for tone in Tone)
+    return Template(sheet + tones).substitute(
+        {str(tone): code for tone, code in _colours.items()}, assets=ASSETS.as_posix()
+    )
+
+
+def label(text: str = "", role: str = "", tone: Tone | None = None, wrap: bool = True) -> QLabel:
     """Always plain text, so that a name with markup in it is shown as typed."""
-    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-    widget.setObjectName(role)
-    widget.setMinimumWidth(1)  # a long word is clipped, and cannot stretch the window
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    widget.setProperty("tone", str(tone or (Tone.MUTED if role in ("muted", "caption", "hint") else Tone.TEXT)))
+    if wrap:
+        widget.setMinimumWidth(1)  # a long word is clipped, and cannot stretch the window
     return widget
 
 
-def tint(widget: QWidget, colour: str = TEXT) -> None:
-    widget.setStyleSheet(f"color: {colour}")
+def swatch(tone: Tone) -> QLabel:
+    widget = QLabel("■")
+    widget.setStyleSheet(f"color: {fill(tone).name()}")
+    return widget
 
 
-def button(text: str, primary: bool = False, small: bool = False) -> QPushButton:
+def tint(widget: QLabel, tone: Tone = Tone.TEXT) -> None:
+    if widget.property("tone") != tone:
+        widget.setProperty("tone", str(tone))
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def button(text: str, primary: bool = False, small: bool = False, large: bool = False) -> QPushButton:
     widget = QPushButton(text, autoDefault=True)
-    widget.setObjectName("primary" if primary else "small" if small else "")
+    widget.setProperty("primary", primary)
+    widget.setProperty("role", "small" if small else "large" if large else "")
     return widget
 
 
@@ -116,7 +152,7 @@ def plain_table(table: QTableView) -> None:
     table.setWordWrap(False)
     table.setTabKeyNavigation(False)
     table.verticalHeader().hide()
-    table.verticalHeader().setDefaultSectionSize(26)
+    table.verticalHeader().setDefaultSectionSize(28)
     table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
     table.horizontalHeader().setHighlightSections(False)
 
@@ -143,19 +179,44 @@ def framed(layout: QLayout, role: str = "", margin: int = 0) -> QFrame:
 
 
 def card(layout: QLayout) -> QFrame:
-    return framed(layout, "card", 16)
+    return framed(layout, "card")
 
 
-def page(left: QWidget, right: QWidget) -> QHBoxLayout:
-    layout = row(left, right, spacing=14)
-    layout.setContentsMargins(0, 12, 0, 0)
+def scrolled(widget: QWidget) -> QScrollArea:
+    """For what may not fit a small screen."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget.setContentsMargins(0, 0, 6, 0)
+    area.setWidget(widget)
+    return area
+
+
+class Split(QWidget):
+    """Two parts in a fixed proportion: side by side, or on an upright screen one above the other."""
+
+    def __init__(self, first: QWidget, second: QWidget, share: int, upright_share: int | None = None) -> None:
+        """The shares are the first part's, in per cent."""
+        super().__init__()
+        self._shares = share, upright_share or share
+        self._layout = row(first, second, spacing=12)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.setLayout(self._layout)
+        for widget in (self, first, second):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        upright = self.window().height() > self.window().width()
+        self._layout.setDirection(QBoxLayout.Direction.TopToBottom if upright else QBoxLayout.Direction.LeftToRight)
+        self._layout.setStretch(0, self._shares[upright])
+        self._layout.setStretch(1, 100 - self._shares[upright])
+
+
+def page(*items: QWidget | QLayout) -> QVBoxLayout:
+    layout = column(*items)
+    layout.setContentsMargins(0, 8, 0, 0)
     return layout
-
-
-def side_card(layout: QLayout) -> QFrame:
-    side = card(layout)
-    side.setFixedWidth(_SIDE_PX)
-    return side
 
 
 def _fill(layout: QHBoxLayout | QVBoxLayout, items: tuple[QWidget | QLayout | None, ...], spacing: int) -> None:
@@ -167,3 +228,7 @@ def _fill(layout: QHBoxLayout | QVBoxLayout, items: tuple[QWidget | QLayout | No
             layout.addWidget(item)
         else:
             layout.addLayout(item)
+
+
+if __name__ == "__main__":  # `kiosk doctor` tries the screen this way
+    application()

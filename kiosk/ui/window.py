@@ -2,57 +2,55 @@
 
 import sys
 import time
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QProcess, Qt
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QDialog, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtCore import QProcess, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
+from PySide6.QtWidgets import QDialog, QSizePolicy, QStackedWidget, QTabWidget, QWidget
 
 from kiosk.domain.access import Operator, Role
 from kiosk.models.network_files import missing
-from kiosk.ui import theme
+from kiosk.ui import language, theme
 from kiosk.ui.backend import Backend
-from kiosk.ui.dashboard import DashboardPage
-from kiosk.ui.door import DoorPage
-from kiosk.ui.enrolment import EnrolmentPage
+from kiosk.ui.door.page import DoorPage
 from kiosk.ui.idle import Activity
-from kiosk.ui.networks import NetworksPage
-from kiosk.ui.office.doors import door_panels
-from kiosk.ui.office.log import LogPage
-from kiosk.ui.office.panel import Panel
-from kiosk.ui.office.people import people_page
-from kiosk.ui.office.rules import rule_panels
-from kiosk.ui.office.site import site_panels
 from kiosk.ui.sign_in import SignInPage
 
+if TYPE_CHECKING:
+    from kiosk.ui.office.pages import Office
+
 _SIGN_IN_WAITS_S = 90
+_USUAL_SIZE = QSize(1280, 800)
 
 
 class Window(QWidget):
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self.backend = backend
-        self.door, self.enrolment, self.dashboard = DoorPage(backend), EnrolmentPage(backend), DashboardPage(backend)
-        self.people, self.log = people_page(backend), LogPage(backend)
-        self.rules, self.doors, self.site = rule_panels(backend), door_panels(backend), site_panels(backend)
-        self.pages, self.networks, self.sign_in = QTabWidget(), NetworksPage(backend), SignInPage(backend)
-        self._add_pages()
+        self.resize(self.screen().availableSize().boundedTo(_USUAL_SIZE))
+        self._restyle()
+        self.door, self.pages, self.sign_in = DoorPage(backend), QTabWidget(), SignInPage(backend)
+        self.pages.addTab(self.door, "Door")
         self._stack = QStackedWidget()
-        for widget in (self.pages, self.networks, self.sign_in):
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        for widget in (self.pages, self.sign_in):
             self._stack.addWidget(widget)
-        self.problem, self.play_demo = theme.label(), theme.button("Play the demo")
+        self.problem, self.play_demo = theme.label(), theme.button("Play the demo", small=True)
         banner = theme.row(self.problem, self.play_demo)
         banner.setStretch(0, 1)
-        self.banner = theme.framed(banner, "banner", 10)
+        self.banner = theme.framed(banner, "banner", 8)
         self.banner.hide()
         self.caption = theme.label()
         self.account, self.full_screen = theme.button("", small=True), theme.button("Full screen", small=True)
         footer = theme.row(self.caption, self.full_screen, self.account)
         footer.setStretch(0, 1)
-        layout = theme.column(self.banner, self._stack, footer, spacing=8)
-        layout.setContentsMargins(16, 10, 16, 10)
+        layout = theme.column(self.banner, self._stack, footer, spacing=6)
+        layout.setContentsMargins(12, 4, 12, 6)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setWindowTitle("Kiosk")
-        self.resize(1200, 780)
+        self.setMinimumSize(480, 480)
         # What the public does at the door must not keep an operator signed in.
         self._activity = Activity(self, lambda: not self.door.isVisible())
         self._role = backend.role
@@ -61,60 +59,64 @@ class Window(QWidget):
         if self._role is Role.DOOR:
             self.setWindowState(Qt.WindowState.WindowFullScreen)
 
+    @cached_property
+    def office(self) -> "Office":
+        from kiosk.ui.office.pages import Office
+
+        office = Office(self.backend)
+        for title, page in office.pages.items():
+            self.pages.addTab(page, title)
+        self._stack.addWidget(office.networks)
+        office.dashboard.add_networks.clicked.connect(lambda: self._stack.setCurrentWidget(office.networks))
+        office.networks.finished.connect(
+            lambda: self._stack.setCurrentWidget(self.pages) if self.backend.operator else None
+        )
+        self._show_pages()
+        return office
+
     def admit(self, operator: Operator) -> None:
+        office = self.office
         self.backend.sign_in(operator)
         self._activity.touch()
         self._show_pages()
         settings, is_new = self.backend.site.settings, self.backend.site.roster.is_empty()
         enrols = self._role is Role.DESK or (is_new and self._role is Role.BOTH)
-        self.pages.setCurrentWidget(self.enrolment if enrols else self.dashboard)
+        self.pages.setCurrentWidget(office.enrolment if enrols else office.dashboard)
         offers = is_new and settings.offer_networks and missing(settings.networks_folder)
-        self._stack.setCurrentWidget(self.networks if offers else self.pages)
+        self._stack.setCurrentWidget(office.networks if offers else self.pages)
 
     def sign_out(self) -> None:
         self.backend.sign_out()
         for dialog in self.findChildren(QDialog):
             dialog.reject()
-        self.enrolment.reset()
+        self.office.enrolment.reset()
         self.show_public()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._activity.watch(self.windowHandle())
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._restyle()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous() and self.isFullScreen() and self.backend.operator is None:
             event.ignore()
             return
-        self.networks.stop()
+        if "office" in vars(self):
+            self.office.networks.stop()
+            if second_screen := self.office.dashboard.second_screen:
+                second_screen.close()
         self.backend.close()
 
-    def _add_pages(self) -> None:
-        def stacked(*rows: list[Panel]) -> QWidget:
-            layout = theme.column(*(theme.row(*row) for row in rows))
-            layout.setContentsMargins(0, 12, 0, 0)
-            page = QWidget()
-            page.setLayout(layout)
-            return page
-
-        pages = {
-            "Door": self.door,
-            "Enrol": self.enrolment,
-            "Dashboard": self.dashboard,
-            "People": stacked([self.people]),
-            "Rules": stacked(self.rules[:1], self.rules[1:]),
-            "Doors": stacked(self.doors[:1], self.doors[1:]),
-            "Log": stacked([self.log]),
-            "Site": stacked(self.site[:1], self.site[1:]),
-        }
-        for title, page in pages.items():
-            self.pages.addTab(page, title)
+    def _restyle(self) -> None:
+        theme.use(self.backend.site.settings.theme)
+        if (sheet := theme.style_sheet(self.width(), self.height())) != self.styleSheet():
+            self.setStyleSheet(sheet)
 
     def _connect(self) -> None:
         self.play_demo.clicked.connect(lambda: QProcess.startDetached(sys.executable, ["-m", "kiosk", "--demo"]))
-        self.dashboard.add_networks.clicked.connect(lambda: self._stack.setCurrentWidget(self.networks))
-        self.networks.finished.connect(
-            lambda: self._stack.setCurrentWidget(self.pages) if self.backend.operator else None
-        )
+        self.backend.settings_changed.connect(self._restyle)
+        self.backend.settings_changed.connect(lambda: language.switch(self.backend.site.settings.language))
         self.sign_in.signed_in.connect(self.admit)
         self.sign_in.left.connect(self.show_public)
         self.account.clicked.connect(lambda: self.sign_out() if self.backend.operator else self._ask_operator())
@@ -179,9 +181,11 @@ class Window(QWidget):
         troubles = [
             f"{trouble.words}." for trouble in backend.watch.troubles if backend.operator and not trouble.of_devices
         ]
-        problems = "\n".join([*backend.problems, *troubles])
+        problems = "\n".join([*backend.problems, *backend.button_problems, *troubles])
         may_play = backend.operator is not None or backend.may_set_up
-        self.play_demo.setVisible(bool(may_play and backend.problems and terminal and not terminal.recogniser.gallery))
+        self.play_demo.setVisible(
+            bool(may_play and backend.problems and terminal and not len(terminal.recogniser.gallery))
+        )
         if problems != self.problem.text():
             self.problem.setText(problems)
             self.banner.setVisible(bool(problems))

@@ -6,7 +6,7 @@ from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import MisreadError
 from kiosk.domain.signals import Sound
 from kiosk.engine.enrolment import Takes
-from kiosk.engine.examiner import hear_digits
+from kiosk.engine.examination import hear_digits
 from kiosk.engine.office.people import Details
 from kiosk.engine.recogniser import Recogniser
 from kiosk.evaluation.forgery import music, one_track
@@ -30,7 +30,7 @@ def login(vision):
 
 def decide(recogniser, sights, sound, digits=DIGITS, phrase=None):
     take = Take.of(sights, Sound(0, np.float32(sound)), with_digits=True)
-    return recogniser.identify(take, question=Question(digits, phrase))[0]
+    return recogniser.identify(take, question=Question(digits, phrase))
 
 
 def test_the_phrase_and_the_right_digits_open_and_the_same_login_fails_another_challenge(recogniser, login):

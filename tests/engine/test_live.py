@@ -6,7 +6,7 @@ import pytest
 
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
-from kiosk.demo.stage import Persona
+from kiosk.demo.acting import Persona
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import CancelledError, DeviceError

@@ -34,12 +34,12 @@ def recogniser(site):
 
 
 def decide(recogniser, vision, images, sound):
-    return recogniser.identify(take_of(vision, images, sound))[0]
+    return recogniser.identify(take_of(vision, images, sound))
 
 
 def test_the_first_person_enrolled_gets_in_and_a_stranger_with_her_phrase_does_not(recogniser, vision):
-    assert recogniser.identify(read_take(ADA, vision))[0].person == 1
-    assert recogniser.identify(read_take(STRANGER, vision))[0].outcome is Outcome.DENIED
+    assert recogniser.identify(read_take(ADA, vision)).person == 1
+    assert recogniser.identify(read_take(STRANGER, vision)).outcome is Outcome.DENIED
 
 
 def test_a_recording_alone_a_silent_video_and_a_photo_with_a_recording_stay_out(recogniser, vision):
@@ -66,7 +66,7 @@ def test_lips_that_move_only_in_a_silence_stay_out(recogniser, vision):
 
 def test_a_rule_whose_experts_all_abstain_says_so(site, vision):
     recogniser = Recogniser(Site(Settings(home=site.settings.home, rule="N0")))
-    assert recogniser.identify(read_take(ADA, vision))[0].reason is Reason.NO_EXPERT
+    assert recogniser.identify(read_take(ADA, vision)).reason is Reason.NO_EXPERT
 
 
 def test_of_two_faces_the_one_that_speaks_is_judged(recogniser, vision):
@@ -102,12 +102,12 @@ def test_the_same_take_twice_is_refused_and_nothing_is_stored(recogniser, ada_ta
 
 def test_a_removal_by_another_program_holds_at_the_next_attempt(recogniser, vision):
     people.remove(Site(recogniser.site.settings).store, "test", "1")
-    assert recogniser.identify(read_take(ADA, vision))[0].reason is Reason.NOBODY_ENROLLED
+    assert recogniser.identify(read_take(ADA, vision)).reason is Reason.NOBODY_ENROLLED
 
 
 def test_a_rule_with_other_experts_is_fitted_from_the_stored_features(site, vision):
     recogniser = Recogniser(Site(Settings(home=site.settings.home, rule="time-varying-id > AL")))
-    decision = recogniser.identify(read_take(ADA, vision))[0]
+    decision = recogniser.identify(read_take(ADA, vision))
     assert (decision.person, decision.decided_by) == (1, "time-varying-id → AL")
 
 
@@ -117,7 +117,7 @@ def test_a_damaged_template_shuts_out_that_person_alone(recogniser, vision, home
     with closing(sqlite3.connect(home / "kiosk.db")) as connection, connection:
         connection.execute("UPDATE records SET sealed = x'00' WHERE kind = 'templates' AND key = '1'")
     restarted = Recogniser(recogniser.site)
-    assert [restarted.identify(read_take(clip, vision))[0].person for clip in (ADA, persona("ben", 6))] == [None, 2]
+    assert [restarted.identify(read_take(clip, vision)).person for clip in (ADA, persona("ben", 6))] == [None, 2]
     assert "member 1" in caplog.text
 
 
@@ -149,7 +149,7 @@ def test_with_real_people_only_a_members_own_face_and_voice_open(data, real):
 
 def test_the_door_does_not_weaken_when_the_networks_vanish(data, real, vision):
     without = Recogniser(Site(Settings(home=real[0].site.settings.home)))
-    assert without.identify(read_take(javanese(data, 1, 2, 2), vision))[0].reason is Reason.NETWORKS_MISSING
+    assert without.identify(read_take(javanese(data, 1, 2, 2), vision)).reason is Reason.NETWORKS_MISSING
 
 
 def test_a_take_in_quite_another_voice_is_not_enrolled(data, real):
@@ -189,7 +189,7 @@ def test_in_a_mixed_gallery_each_is_judged_by_what_they_enrolled_with_until_they
     ]
 
     def tried():
-        return [recogniser.identify(read_take(javanese(data, who, 2, 2), real[1]))[0] for who in (1, 3, 5, 9)]
+        return [recogniser.identify(read_take(javanese(data, who, 2, 2), real[1])) for who in (1, 3, 5, 9)]
 
     first, _, late, _ = decisions = tried()
     assert [decision.person for decision in decisions] == [1, 2, 3, None]
@@ -205,7 +205,7 @@ def test_in_a_mixed_gallery_each_is_judged_by_what_they_enrolled_with_until_they
 def test_a_template_is_never_compared_with_another_networks_embedding(data, real, monkeypatch):
     recogniser, vision = real
     monkeypatch.setattr(recogniser.networks, "names", "a-later-pair")
-    decision = recogniser.identify(read_take(javanese(data, 1, 2, 2), vision))[0]
+    decision = recogniser.identify(read_take(javanese(data, 1, 2, 2), vision))
     assert {"face-net", "voice-net"} <= decision.abstentions.keys()
     assert decision.reason is Reason.NETWORKS_MISSING
 
@@ -215,7 +215,7 @@ def test_a_members_photo_that_gives_way_to_a_live_face_does_not_open(data, real)
     sound = samples(javanese(data, 1, 2, 2))
     take = take_of(real[1], [*member[:28], *other[20:]], sound)
     assert (
-        real[0].identify(Take.of(one_track(take.sights, [s.t_s for s in take.sights]), Sound(0, sound)))[0].reason
+        real[0].identify(Take.of(one_track(take.sights, [s.t_s for s in take.sights]), Sound(0, sound))).reason
         is Reason.FACE_CHANGED
     )
 
@@ -225,7 +225,7 @@ def test_lips_are_in_sync_with_their_own_sound_at_a_constant_delay_and_not_with_
     clip = javanese(data, 3, 2, 2)
     sights, own = real[1].watch(Recording(clip).frames()), Sound(delay_s, samples(clip))
     others = [dubbed(Recording(javanese(data, 3, sentence, 2)).whole_sound(), own) for sentence in (1, 3, 4)]
-    live, *dubs = (real[0].identify(Take.of(sights, sound))[0] for sound in (own, *others))
+    live, *dubs = (real[0].identify(Take.of(sights, sound)) for sound in (own, *others))
     assert (live.person, live.lip_sync) == (2, True)
     assert sum(dub.lip_sync for dub in dubs) <= 1
 
@@ -234,7 +234,7 @@ def test_a_hoarse_member_is_not_flagged_and_a_mans_voice_on_her_face_is(data, re
     clip = javanese(data, 3, 2, 2)
     sights, own = real[1].watch(Recording(clip).frames()), Recording(clip).whole_sound()
     sounds = hoarse(own, np.random.default_rng(0)), dubbed(Recording(javanese(data, 7, 4, 2)).whole_sound(), own)
-    cold, other = (real[0].identify(Take.of(sights, sound))[0].reason for sound in sounds)
+    cold, other = (real[0].identify(Take.of(sights, sound)).reason for sound in sounds)
     assert (cold is Reason.CONTRADICTION, other) == (False, Reason.CONTRADICTION)
 
 
@@ -259,7 +259,7 @@ def test_a_sharp_photo_cannot_borrow_the_lips_of_a_blurred_face(data, real, blur
     live, photo = (take_of(vision, images, None).sights for images in (soft, [pictures(clip.path)[20]] * frames))
     sights = [*live[:15], *photo, *live[15 + frames :]]
     take = Take.of(one_track(sights, [index / 15 for index in range(len(sights))]), clip.whole_sound())
-    assert recogniser.identify(take)[0].person is None
+    assert recogniser.identify(take).person is None
 
 
 @pytest.mark.parametrize("with_networks", [False, True])

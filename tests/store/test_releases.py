@@ -33,8 +33,8 @@ def test_a_site_from_every_release_opens_whole(home, vision, release, rule):
     assert (attempt.decision.person, bool(attempt.trace.phi_audio)) == (1, True)
     assert site.doorway.try_pin(1, PINS[release]).decision.person == 1
     recogniser = Recogniser(site)
-    assert recogniser.identify(read_take(persona("ada", 7), vision))[0].person == 1
-    challenged = recogniser.identify(take_of(vision, *answer("ada", "52907"), True), question=Question("52907"))[0]
+    assert recogniser.identify(read_take(persona("ada", 7), vision)).person == 1
+    challenged = recogniser.identify(take_of(vision, *answer("ada", "52907"), True), question=Question("52907"))
     assert challenged.reason is (Reason.NO_DIGITS if release == "0001" else Reason.MATCH)
 
 
@@ -46,4 +46,4 @@ def test_a_folder_fitted_by_the_first_release_still_decides(site, background, vi
     (tmp_path / "calibration.json").write_text(json.dumps(calibration))
     recogniser = Recogniser(Site(site.settings.model_copy(update={"fitted": tmp_path})))
     clips = persona("ada", 7), persona("stranger", 1)
-    assert [recogniser.identify(read_take(clip, vision))[0].person for clip in clips] == [1, None]
+    assert [recogniser.identify(read_take(clip, vision)).person for clip in clips] == [1, None]

@@ -28,7 +28,7 @@ def test_someone_enrolled_at_one_door_enters_at_another_until_a_suspension_reach
     site, join, vision, ada_pin
 ):
     back = join("Back")
-    assert Recogniser(back).identify(read_take(persona("ada", 6), vision))[0].person == 1
+    assert Recogniser(back).identify(read_take(persona("ada", 6), vision)).person == 1
     watch = Watch(back, list)
     watch.start()
     people.edit(site.store, "test", "Ada", people.Details(suspended="yes"))

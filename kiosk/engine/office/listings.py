@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import TextIO, TypeAlias
@@ -17,6 +17,7 @@ from kiosk.domain.sheets import Cell, label, write_rows
 from kiosk.engine.office.rules import describe_doors
 from kiosk.engine.site import Site
 from kiosk.store.directory import Directory
+from kiosk.store.statistics import Scope
 from kiosk.store.transaction import DOOR, GROUP, HOLIDAY, OPERATOR, OUTPUT, SCHEDULE
 
 Row: TypeAlias = dict[str, Cell]
@@ -41,6 +42,7 @@ def people(site: Site) -> list[Row]:
                     ("phrase", person.takes),
                     ("digits", person.with_digits),
                     ("networks", person.networks),
+                    ("second look", person.second_look),
                 )
                 if has
             ),
@@ -141,9 +143,19 @@ class Search:
             until=_midnight(self.until, 1),
         )
 
+    def of_attempts(self, site: Directory) -> Filter:
+        """A person's include those in which only their face was known."""
+        wanted = self.parsed(site)
+        return replace(wanted, member=None, subject=wanted.member)
+
+    def scope(self, site: Directory) -> Scope:
+        wanted = self.parsed(site)
+        first, last = (parse_date(text) if text.strip() else None for text in (self.since, self.until))
+        return Scope(first, last, wanted.door, wanted.member, wanted.outcome)
+
 
 def event_rows(site: Directory, events: Iterable[Event]) -> Iterator[Row]:
-    names = {person.number: person.name for person in site.people}
+    names = site.members.names
     door_names = {door.number: door.name for door in site.all(DOOR)}
     actors = {operator_actor(o.number): f"{operator_actor(o.number)} ({o.name})" for o in site.all(OPERATOR)}
     for event in events:

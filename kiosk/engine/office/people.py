@@ -5,6 +5,7 @@ import json
 import zipfile
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from kiosk.access.pin import generate
@@ -15,12 +16,12 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
 from kiosk.domain.files import private_file
 from kiosk.domain.person import EVERYONE, LONGEST_NUMBER, Person, clean_name
-from kiosk.engine.office.values import differences, listed, optional_date, yes_or_no
+from kiosk.engine.office.values import checked, differences, is_nothing, listed, optional_date, yes_or_no
 from kiosk.store.directory import Directory
 from kiosk.store.log import Attempt, Log
 from kiosk.store.roster import Biometrics
 from kiosk.store.store import Change, Store
-from kiosk.store.transaction import ARCHIVES, DOOR, GROUP, GUESSES, OUTPUT, PERSON, PIN
+from kiosk.store.transaction import ARCHIVES, BIOMETRICS, DOOR, GROUP, GUESSES, OUTPUT, PERSON, PIN
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Details:
     expires: str | None = None
     suspended: str | None = None
     visitor: str | None = None
+    more_time: str | None = None
+    unlock_s: str | None = None
 
     def applied(self, person: Person, site: Directory, order: DateOrder | None = None) -> Person:
         if self.name is not None:
@@ -46,7 +49,11 @@ class Details:
             expires=person.expires if self.expires is None else optional_date(self.expires, order),
             suspended=person.suspended if self.suspended is None else yes_or_no(self.suspended),
             visitor=person.visitor if self.visitor is None else yes_or_no(self.visitor),
+            more_time=person.more_time if self.more_time is None else yes_or_no(self.more_time),
         )
+        if self.unlock_s is not None:
+            seconds = None if is_nothing(self.unlock_s) else self.unlock_s
+            person = checked(PERSON, replace(person, unlock_s=None), {"unlock_s": seconds})
         if person.visitor and person.expires is None:
             person = replace(person, expires=person.starts or local_time(None, datetime.now(UTC)).date())
         if person.starts and person.expires and person.expires < person.starts:
@@ -65,10 +72,18 @@ def add(store: Store, actor: str, details: Details, biometrics: Biometrics | Non
         return person, new_pin(change, number)
 
 
-def enrol_again(store: Store, actor: str, number: int, biometrics: Biometrics) -> tuple[Person, str | None]:
-    """The name, the number and the rules stay. So does the PIN; someone who has none gets one."""
+def enrol_again(
+    store: Store, actor: str, number: int, biometrics: Biometrics, built_on: datetime | None = None
+) -> tuple[Person, str | None]:
+    """The name, the number and the rules stay. So does the PIN; someone who has none gets one.
+
+    `built_on` is the time of an enrolment whose takes these include, which must still stand.
+    """
     with store.change(actor) as change:
-        person = _enrolled(change, change.site.person(str(number)), biometrics)
+        person = change.site.person(str(number))
+        if built_on and not (person.takes and person.enrolled_at == built_on):
+            raise KioskError(f"the biometrics of {person.name} have changed meanwhile; begin again")
+        person = _enrolled(change, person, biometrics)
         pin = None if change.records.get(PIN, number) else new_pin(change, number)
     store.copy.scrub()
     return person, pin
@@ -108,9 +123,15 @@ def withdraw_consent(store: Store, actor: str, who: str) -> Person:
     """Their biometrics are erased, and their PIN still lets them in."""
     with store.change(actor) as change:
         person = replace(
-            change.site.person(who), consent="", takes=0, same_phrase=False, with_digits=False, networks=""
+            change.site.person(who),
+            consent="",
+            takes=0,
+            same_phrase=False,
+            with_digits=False,
+            second_look=False,
+            networks="",
         )
-        change.records.erase(ARCHIVES, person.number)
+        change.records.erase(BIOMETRICS, person.number)
         change.records.put(PERSON, person.number, person)
         change.log("withdraw consent", person.number)
     store.copy.scrub()
@@ -142,7 +163,8 @@ def export(store: Store, actor: str, who: str, file: Path) -> Person:
     with private_file(file) as out, zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("person.json", json.dumps(about, indent=1, default=str, ensure_ascii=False))
         with io.TextIOWrapper(archive.open("events.jsonl", "w"), "utf-8") as lines:
-            for event in Log(store).every(Filter(member=person.number), detail=True):
+            refused = (e for e in Log(store).every(Filter(subject=person.number), detail=True) if e.member is None)
+            for event in chain(Log(store).every(Filter(member=person.number), detail=True), refused):
                 row = {name: getattr(event, name) for name in ("at", "kind", "what", "outcome", "note")}
                 if event.detail:  # without the votes, which may be for other people
                     attempt = Attempt.of(event)
@@ -157,7 +179,7 @@ def export(store: Store, actor: str, who: str, file: Path) -> Person:
 
 
 def erase(change: Change, number: int) -> None:
-    change.records.erase([PERSON.name, PIN.name, GUESSES.name, *ARCHIVES], number)
+    change.records.erase([PERSON.name, PIN.name, GUESSES.name, *BIOMETRICS], number)
     change.log("remove person", number)
 
 

@@ -26,7 +26,9 @@ def people_page(backend: Backend) -> Panel:
 
     def details(row: Values) -> list[Field]:
         person = backend.site.roster.find(row["number"]) if row else None
-        switches = {name: "yes" if person and getattr(person, name) else "no" for name in ("visitor", "suspended")}
+        switches = {
+            name: "yes" if person and getattr(person, name) else "no" for name in ("visitor", "suspended", "more_time")
+        }
         return [
             Field("name", "Name", row.get("name", "")),
             Field("groups", "Groups", row.get("groups", EVERYONE), "With commas between"),
@@ -39,6 +41,13 @@ def people_page(backend: Backend) -> Panel:
                 input=Input.SWITCH,
             ),
             Field("suspended", "Suspended", switches["suspended"], input=Input.SWITCH),
+            Field("more_time", "Needs more time to answer at the door", switches["more_time"], input=Input.SWITCH),
+            Field(
+                "unlock_s",
+                "Seconds to unlock",
+                f"{person.unlock_s:g}" if person and person.unlock_s else "",
+                "Empty for the door's own",
+            ),
         ]
 
     def add(_: Values, values: Values) -> str:

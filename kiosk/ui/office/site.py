@@ -4,8 +4,6 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 from kiosk.domain.access import Role
-from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import Challenge, as_odds
 from kiosk.engine.office import listings, operators, rules
 from kiosk.engine.office.listings import Row
 from kiosk.engine.site import Site
@@ -15,6 +13,7 @@ from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input, Values
 from kiosk.ui.office.panel import Action, Panel
 from kiosk.ui.office.people import path_of
+from kiosk.ui.passwords import confirmed, recovery_words, twice
 
 _POLICY = {
     "log_days": "Days to keep the log",
@@ -28,32 +27,8 @@ _ADDRESS = Field("address", "Address", hint="postgresql://user@host/database")
 _DATABASE_PASSWORD = Field("password", "Its password", input=Input.SECRET)
 
 
-def twice(label: str) -> list[Field]:
-    return [Field("secret", label, input=Input.SECRET), Field("again", "Once more", input=Input.SECRET)]
-
-
-def confirmed(values: Values) -> str:
-    if values["secret"] != values["again"]:
-        raise KioskError("the two do not match")
-    return values["secret"]
-
-
-def recovery_words(code: str) -> str:
-    return f"The recovery code is {code}\n\nKeep it somewhere safe. It sets a new password, and is not shown again."
-
-
 def site_panels(backend: Backend) -> list[Panel]:
     site, store = backend.site, backend.site.store
-
-    def security(_: Values) -> list[Field]:
-        return [
-            Field("false_accept_rate", "False accepts", as_odds(site.settings.false_accept_rate), "Like 1 in 100,000"),
-            Field("challenge", "Spoken digits", site.settings.challenge, choices=list(Challenge)),
-        ]
-
-    def set_security(_: Values, values: Values) -> None:
-        site.change_settings(backend.actor, values)
-        backend.restart()
 
     def backup(_: Values, values: Values) -> str:
         back_up(store, site.settings, path_of(values), confirmed(values), backend.actor)
@@ -71,12 +46,6 @@ def site_panels(backend: Backend) -> list[Panel]:
                 Field(name, _POLICY[name], f"{value:g}") for name, value in asdict(store.directory().policy).items()
             ],
             "The same at every door.",
-        ),
-        Action(
-            "Security level",
-            set_security,
-            security,
-            "For this machine. Turn the digits off only where someone watches the door.",
         ),
         Action(
             "Back up",
@@ -151,8 +120,6 @@ def _facts(site: Site) -> list[Row]:
     facts = {
         "Database": site.store.master.name,
         "Key": str(site.store.copy.keys),
-        "False accepts": as_odds(site.settings.false_accept_rate),
-        "Spoken digits": site.settings.challenge.value,
         **{_POLICY[name]: f"{value:g}" for name, value in asdict(site.store.directory().policy).items()},
     }
     return [{"what": what, "value": value} for what, value in facts.items()]

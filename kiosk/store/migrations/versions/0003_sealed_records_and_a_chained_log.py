@@ -49,12 +49,16 @@ def upgrade() -> None:
         sa.Column("outcome", sa.Text),
         sa.Column("actor", sa.Text),
         sa.Column("note", sa.Text, nullable=False),
+        *(sa.Column(name, sa.Integer) for name in ("day", "hour", "subject", "face", "voice", "lips", "light")),
         sa.Column("mac", sa.LargeBinary, nullable=False),
         sa.Column("detail", sa.LargeBinary, nullable=False),
     )
     op.create_index("ix_events_uid", "events", ["uid"], unique=True)
     op.create_index("ix_events_at", "events", ["at", "id"])
     op.create_index("ix_events_door_outcome", "events", ["door", "outcome", "at", "id"])
+    op.create_index("ix_events_by_day", "events", ["day", "outcome", "door", "subject"])
+    op.create_index("ix_events_by_hour", "events", ["door", "hour", "day", "outcome", "face", "voice", "lips", "light"])
+    op.create_index("ix_events_by_subject", "events", ["subject", "day", "door", "member", "face"])
     for column in ("member", "kind", "outcome", "door"):
         op.create_index(f"ix_events_{column}", "events", [column, "at", "id"])
     if vault := context.config.attributes["vault"]:  # only SQLite has held a site in the earlier formats
@@ -84,6 +88,7 @@ def _records(connection: sa.Connection, vault: Vault) -> Iterator[tuple[str, obj
         yield sealed("guesses", number, {"count": row["pin_failures"], "last_at": _utc(row["pin_tried_at"])})
         archives = connection.execute(sa.text("SELECT * FROM enrolments WHERE number = :n"), {"n": number}).mappings()
         yield from ((kind, number, found[kind]) for found in archives for kind in ("features", "readings", "templates"))
+        yield "sketch", number, None  # made from the features when it is first needed
     given = connection.scalar(sa.text("SELECT seq FROM sqlite_sequence WHERE name = 'people'")) or 0
     yield from (("person", number, None) for number in range(1, given + 1) if number not in people)
 
@@ -106,6 +111,9 @@ def _chain_attempts(connection: sa.Connection, events: sa.Table, vault: Vault) -
             "uid": os.urandom(12),
             "id": ends.last + 1,
         }
+        if not row.trial:
+            local = columns["at"].astimezone()
+            columns |= {"day": local.toordinal(), "hour": local.hour, "subject": columns["member"]}
         ends = Ends(last=ends.last + 1, last_mac=link(ends.last_mac, Event(**columns), vault))
         connection.execute(events.insert().values(**columns, mac=ends.last_mac))
     return ends

@@ -4,11 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import QRegularExpression, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
 from kiosk.access.pin import PIN_DIGITS
 from kiosk.domain.person import LONGEST_NUMBER
 from kiosk.ui import theme
+from kiosk.ui.language import later, worded
 
 
 class PinPad(QWidget):
@@ -16,18 +17,21 @@ class PinPad(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.number = _digits("Member number", LONGEST_NUMBER)
-        self.pin = _digits("PIN", PIN_DIGITS)
+        self.number = _digits(later("Member number"), LONGEST_NUMBER)
+        self.pin = _digits(later("PIN"), PIN_DIGITS)
         self.pin.setEchoMode(QLineEdit.EchoMode.Password)
         self.number.returnPressed.connect(self.pin.setFocus)
         self.pin.returnPressed.connect(self._submit)
         self.keys = {text: theme.button(text, primary=text == "OK") for text in (*"123456789", "⌫", "0", "OK")}
+        self.keys["⌫"].setAccessibleName("Backspace")
         grid = QGridLayout()
         for index, (text, key) in enumerate(self.keys.items()):
+            key.setProperty("role", "key")
+            key.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
             key.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             key.clicked.connect(partial(self._press, text))
             grid.addWidget(key, *divmod(index, 3))
-        layout = theme.column(theme.row(self.number, self.pin), grid, None)
+        layout = theme.column(theme.row(self.number, self.pin), grid)
         layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
 
@@ -61,7 +65,7 @@ class PinPad(QWidget):
 
 
 def _digits(name: str, most: int) -> QLineEdit:
-    field = QLineEdit(placeholderText=name)
-    field.setAccessibleName(name)
+    field = worded(QLineEdit(), name)
+    field.setProperty("role", "large")
     field.setValidator(QRegularExpressionValidator(QRegularExpression(f"[0-9]{{0,{most}}}"), field))
     return field

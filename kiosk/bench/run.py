@@ -1,0 +1,111 @@
+"""The benchmark's parts in order, on one throwaway site that grows."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL
+
+from kiosk.bench import cast, decisions, programs, rivals
+from kiosk.bench.crowd import Crowd
+from kiosk.bench.doors import many_doors
+from kiosk.bench.measure import Figures
+from kiosk.capture.source import Devices
+from kiosk.domain.settings import Settings
+from kiosk.engine.office.people import Details
+from kiosk.engine.recordings import take_of
+from kiosk.engine.site import Site
+from kiosk.engine.terminal import Terminal
+from kiosk.features.vision import Vision
+
+_FEW, _MANY = 10, 1000  # the galleries that enrolment and decisions are compared with
+_LOGGED = 100_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    people: int
+    attempts: int
+    clips: Path | None
+    everything: bool
+    soak: int
+    database: URL | None
+
+
+def run(plan: Plan, models: Path | None, folder: Path, say: Callable[[str], None]) -> Figures:
+    """It uses the shipped settings, whatever this machine's are."""
+    site = Site(Settings.model_construct(home=folder / "site", models=models))
+    site.roster = crowd = Crowd(site.store)
+    terminal = Terminal(site, Devices(_nothing, _nothing))
+    terminal.station.close()
+    terminal.prepare_to_enrol()
+    recogniser, networks = terminal.recogniser, terminal.recogniser.networks
+    say("enrolling")
+    vision = Vision(networks)
+    who = cast.recorded(plan.clips, recogniser, vision) if plan.clips else cast.personas(recogniser, vision)
+    if plan.people > 1:
+        recogniser.enrol(Details("Colleague"), who.colleague, "bench")
+    member = recogniser.enrol(Details("Member"), who.member, "bench")[0].number
+    probes = f"recordings of {plan.clips.name}, without digits" if plan.clips else "synthetic, with digits"
+    figures: Figures = {
+        "people": plan.people,
+        "gallery": "synthetic",
+        "probes": probes,
+        "networks": "yes" if networks else "no",
+    }
+
+    for size in sorted({min(size, plan.people) for size in (_FEW, _MANY, plan.people)}):
+        say(f"a gallery of {size:,}")
+        if size > 2:
+            crowd.grow(recogniser, size - 2)
+        at = "" if size == plan.people else f"_at_{size}"
+        if size != _MANY or not at:
+            figures[f"enrolment_ms{at}"], member, figures["person_bytes"] = decisions.enrolment_ms(
+                terminal, who, member
+            )
+        if size != _FEW or not at:
+            found = decisions.decisions(terminal, who.probes, member, plan.attempts)
+            figures |= {f"decision_ms_p95{at}": found["decision_ms_p95"]} if at else found
+            figures |= (
+                {name + at: value for name, value in programs.the_app(site.settings).items()} if plan.everything else {}
+            )
+    say("the comparisons")
+    if networks:
+        figures["networks_afterwards_ms_p95"] = decisions.networks_afterwards(networks, who.probes[:4])
+        figures |= rivals.one_face(networks, list(who.probes[0].film.frames())[:40])
+    figures |= rivals.hmms(recogniser.examiner.panel.background, who.member.phrases[0][1].utterance)
+    if plan.soak:
+        say(f"{plan.soak:,} attempts")
+        figures |= decisions.growth(terminal, who.probes, plan.soak)
+    if plan.database:
+        say("many doors")
+        figures |= many_doors(plan.database, folder, site.log.latest(1)[0].detail)
+    if plan.everything:
+        from kiosk.bench import windowed
+
+        say(f"{_LOGGED:,} attempts in the log, and the window")
+        windowed.fill_log(site, _LOGGED)
+        recogniser.identify(take_of(who.probes[0].film, vision))
+        crowd.write_out()
+        figures |= windowed.at_the_window(site, with_digits=plan.clips is None)
+        say("commands")
+        figures |= programs.commands(site.settings, who.probes[0].film.path, folder, plan.people)
+    site.close()
+    return figures | _ratios(figures)
+
+
+def _nothing(stop: threading.Event, *_: object) -> Iterator[Any]:
+    stop.wait()
+    yield from ()
+
+
+def _ratios(figures: Figures) -> Figures:
+    pairs = {
+        "decision_speedup": ("networks_afterwards_ms_p95", "decision_ms_p95"),
+        f"decision_over_{_MANY}": ("decision_ms_p95", f"decision_ms_p95_at_{_MANY}"),
+        f"enrolment_over_{_FEW}": ("enrolment_ms", f"enrolment_ms_at_{_FEW}"),
+    }
+    found = {name: (figures.get(over), figures.get(under)) for name, (over, under) in pairs.items()}
+    return {name: a / b for name, (a, b) in found.items() if isinstance(a, float) and isinstance(b, float)}

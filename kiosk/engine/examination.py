@@ -1,0 +1,153 @@
+"""One attempt's take, measured: as far as can be while the person still speaks, and the rest when they have ended."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kiosk.domain.arrays import rebuild
+from kiosk.domain.challenge import Question
+from kiosk.domain.quality import Quality
+from kiosk.domain.signals import FEATURE_FPS, Array
+from kiosk.domain.utterance import Observation
+from kiosk.engine.examiner import DIGIT_MODELS, Examiner
+from kiosk.engine.findings import Challenged, Findings, Part
+from kiosk.experts.gallery import Gallery
+from kiosk.experts.panel import Templates
+from kiosk.features.cepstra import level_dbfs
+from kiosk.features.summary import DIGITS_MARGIN_S, observe
+from kiosk.features.take import Speech, Take
+from kiosk.liveness.digits import EARLY_ENDS, Answer, DigitModels
+
+_SHORTEST_PHRASE_S = 0.2  # of sound as loud as the digits
+_FACE_LEAVES_AFTER_S = 0.3
+_SAME_WITHIN_FRAMES = 8  # where speech begins and ends moves a little as the room's level becomes known
+_LONGEST_PREPARED_S = 6
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    """The speech up to a pause, scored in case it is the phrase."""
+
+    track: int
+    span: slice
+    part: Part
+
+    def serves(self, speech: Speech) -> bool:
+        if speech.span is None or not speech.views or speech.views[0].track != self.track:
+            return False
+        moved = np.abs([speech.span.start - self.span.start, speech.span.stop - self.span.stop])
+        return bool(moved.max() <= _SAME_WITHIN_FRAMES)
+
+
+@dataclass(frozen=True)
+class _Heard:
+    frames: int  # of the take, at the time
+    whole: Observation
+    reader: int
+    answer: Answer | None
+
+
+class Examination:
+    """Without a `question` the take is a phrase alone."""
+
+    def __init__(
+        self, examiner: Examiner, gallery: Gallery, claim: int | None = None, question: Question | None = None
+    ) -> None:
+        self._examiner, self._gallery, self.claim, self._question = examiner, gallery, claim, question
+        self._prepared: list[_Prepared] = []
+        self._heard: _Heard | None = None
+        self._pauses = 0
+
+    def forget(self) -> None:
+        """The gallery has changed."""
+        self._prepared, self._heard = [], None
+
+    def at_pause(self, take: Take) -> bool:
+        """Whether the digits have all been read, so that nobody need wait for the silence to last."""
+        speech, question = take.speech(), self._question
+        if speech.span is None or not speech.views or not self._gallery:
+            return False
+        if self.claim is not None and self.claim not in self._gallery:
+            return False
+        self._pauses += 1
+        if question and self._pauses <= EARLY_ENDS:
+            answer = self._hear(take, question).answer
+            if answer and answer.is_plainly(question.digits):
+                return True
+        short = speech.span.stop - speech.span.start <= _LONGEST_PREPARED_S * FEATURE_FPS
+        if question is None or (short and question.phrase is not False):
+            self._prepared.append(_Prepared(speech.views[0].track, speech.span, self._phrase(take, speech)))
+        return False
+
+    def findings(self, take: Take) -> tuple[Findings, Observation]:
+        question, networks = self._question, self._examiner.networks
+        if question is None or not self._gallery:
+            whole = observe(take, networks, voice=False)
+            return Findings(self._phrase(take), (whole.quality,), self.claim), whole
+        heard = self._hear(take, question)
+        found = self._challenged(take, question, heard)
+        named = found.main.judged(self._examiner.policy, self.claim).candidate
+        if named is not None and named != heard.reader:
+            answer = hear_digits(take, self._gallery[named], question.digits)
+            found = self._challenged(take, question, replace(heard, reader=named, answer=answer))
+        return found, heard.whole
+
+    def _hear(self, take: Take, question: Question) -> _Heard:
+        """By the digit models of the likeliest face."""
+        if self._heard is None or self._heard.frames != len(take.mel):
+            whole = observe(take, self._examiner.networks, voice=False)
+            reader = self.claim or self._examiner.likeliest_face(whole.utterance, self._gallery)
+            answer = hear_digits(take, self._gallery[reader], question.digits)
+            self._heard = _Heard(len(take.mel), whole, reader, answer)
+        return self._heard
+
+    def _challenged(self, take: Take, question: Question, heard: _Heard) -> Findings:
+        """The take is cut where the digits begin, and each part measured."""
+        examiner, gallery, claim, answer = self._examiner, self._gallery, self.claim, heard.answer
+        right = answer is not None and answer.fits(question.digits)
+        challenged = Challenged(heard.reader, DIGIT_MODELS in gallery[heard.reader], right)
+        if answer is None:
+            part = examiner.measure(observe(take, examiner.networks).utterance, gallery, claim, phrased=False)
+            return Findings(part, (heard.whole.quality,), claim, challenged)
+
+        speech, spoken = take.heard(), answer.spoken
+        digits = observe(take, examiner.networks, speech.only(spoken))
+        read = examiner.measure(digits.utterance, gallery, heard.reader, reading=True)
+        read_by = _as_seen_to_the_end(digits.quality, speech, take.times_s[spoken][-1])
+        before = speech.only(speech.active & (np.arange(len(spoken)) < spoken.argmax()))
+        if not (_holds_phrase(take, before, spoken) if question.phrase is None else question.phrase):
+            return Findings(read, (heard.whole.quality, read_by), claim, challenged)
+        said = observe(take, None, before).quality
+        # A phrase that was left out is too short: the digits show that there was speech, and a face.
+        said = said if said.speech_s else replace(read_by, speech_s=1 / FEATURE_FPS)
+        qualities = heard.whole.quality, read_by, said
+        return Findings(self._phrase(take, before), qualities, claim, replace(challenged, digits=read))
+
+    def _phrase(self, take: Take, speech: Speech | None = None) -> Part:
+        """Without `speech`, all that there is."""
+        for prepared in reversed(self._prepared):
+            if prepared.serves(speech or take.heard()):
+                return prepared.part
+        seen = observe(take, self._examiner.networks, speech)
+        return self._examiner.measure(seen.utterance, self._gallery, self.claim)
+
+
+def hear_digits(take: Take, templates: Templates, prompt: str | None = None) -> Answer | None:
+    """By this person's models, over all the frames of the take; None without models, or with too little sound."""
+    if DIGIT_MODELS not in templates:
+        return None
+    rows = take.rows(take.heard(), DIGITS_MARGIN_S)
+    answer = rebuild(DigitModels, templates[DIGIT_MODELS]).hear(take.mel[rows], prompt)
+    return answer and replace(answer, spoken=np.pad(answer.spoken, (rows.start, len(take.mel) - rows.stop)))
+
+
+def _holds_phrase(take: Take, before: Speech, spoken: Array) -> bool:
+    """Sound from further off than the person is not their phrase."""
+    levels = level_dbfs(take.mel)
+    return bool((levels[before.active] > np.median(levels[spoken])).sum() >= _SHORTEST_PHRASE_S * FEATURE_FPS)
+
+
+def _as_seen_to_the_end(quality: Quality, speech: Speech, last_digit_ends_s: float) -> Quality:
+    """A track has no gap, so one that is seen in both parts and lasts until the last digit is unbroken."""
+    lasted = bool(speech.views) and speech.views[-1].t_s >= last_digit_ends_s - _FACE_LEAVES_AFTER_S
+    return quality if lasted else replace(quality, face_share=0.0)

@@ -1,0 +1,60 @@
+"""Past attempts decided again, from their stored scores, under another rule or security level."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from kiosk.domain.decision import Decision
+from kiosk.domain.events import Event, Filter, Kind
+from kiosk.domain.rule import parse_rule
+from kiosk.domain.settings import Settings
+from kiosk.engine.findings import Findings
+from kiosk.engine.fitted import site_fitted
+from kiosk.engine.site import Site
+from kiosk.fusion.safety import Policy
+from kiosk.store.log import Attempt
+
+LATEST = 2000  # attempts that are replayed
+
+
+@dataclass(frozen=True)
+class Changed:
+    event: Event
+    now: Decision
+    then: Decision
+
+
+@dataclass(frozen=True)
+class Replay:
+    """On identity alone: the access rules have no part in it."""
+
+    attempts: int
+    changed: Sequence[Changed]
+    unscored: frozenset[str]  # experts of the rule that no attempt has a score from
+
+    @property
+    def summary(self) -> str:
+        if not self.attempts:
+            return "No attempt in this period has scores to replay."
+        opened = sum(change.then.person is not None for change in self.changed)
+        words = (
+            f"Of {self.attempts:,} attempts, {opened:,} more would be let in and {len(self.changed) - opened:,} fewer."
+        )
+        words = words if self.changed else f"None of {self.attempts:,} attempts would change."
+        if self.unscored:
+            words += f" No scores are stored for {', '.join(sorted(self.unscored))}, so they were left out of the rule."
+        return words
+
+
+def replay(site: Site, wanted: Filter, proposed: Settings) -> Replay:
+    """Against the same attempts under the present settings, so that only the proposal makes a difference."""
+    calibration = site_fitted(site.settings)[1]
+    now, then = (Policy(parse_rule(s.rule), calibration, s.false_accept_rate) for s in (site.settings, proposed))
+    count, changed, scored = 0, [], set[str]()
+    for event in site.log.find(replace(wanted, kinds=(Kind.ATTEMPT,)), LATEST, detail=True):
+        if stored := Attempt.of(event).detail.findings:
+            findings = Findings.from_json(stored)
+            count, change = count + 1, Changed(event, findings.decision(now), findings.decision(then))
+            scored.update(findings.main.scores.gallery)
+            if change.now.person != change.then.person:
+                changed.append(change)
+    return Replay(count, changed, then.rule.experts - scored)

@@ -1,0 +1,1 @@
+"""The operator's views of what the doors see and decide."""
