@@ -58,8 +58,8 @@ def commands(settings: Settings, clip: Path, folder: Path, people: int) -> Figur
             raise KioskError(f"kiosk {arguments[0]} failed: {done.stderr.strip()}")
 
     write_csv(folder / "staff.csv", ["number", "name"], [[n, f"Synthetic {n}"] for n in range(1, people + 1)])
-    clips = [[str(path), name] for name in ("ada", "ben", "stranger") for path in phrases(name)]
-    write_csv(folder / "clips.csv", ["path", "person"], clips)
+    clips = [[str(path), name, "hello"] for name in ("ada", "ben", "stranger") for path in phrases(name)]
+    write_csv(folder / "clips.csv", ["path", "person", "phrase"], clips)
     times_ms = {
         "help": median_ms(lambda: run("--help"), 5),
         "identify_1": ms(lambda: run("identify", clip)),

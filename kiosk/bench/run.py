@@ -1,7 +1,8 @@
 """The benchmark's parts in order, on one throwaway site that grows."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,66 +35,58 @@ class Plan:
     database: URL | None
 
 
-def run(plan: Plan, models: Path | None, folder: Path, say: Callable[[str], None]) -> Figures:
-    """It uses the shipped settings, whatever this machine's are."""
-    site = Site(Settings.model_construct(home=folder / "site", models=models))
+def run(plan: Plan, models: Path | None, folder: Path) -> Iterator[Figures]:
+    """Each part's figures as they come. It uses the shipped settings, whatever this machine's are."""
+    figures: Figures = {}
+    with closing(Site(Settings.model_construct(home=folder / "site", models=models))) as site:
+        for part in _parts(plan, site, folder):
+            figures |= part
+            yield part
+    yield _ratios(figures)
+
+
+def _parts(plan: Plan, site: Site, folder: Path) -> Iterator[Figures]:
     site.roster = crowd = Crowd(site.store)
     terminal = Terminal(site, Devices(_nothing, _nothing))
     terminal.station.close()
     terminal.prepare_to_enrol()
     recogniser, networks = terminal.recogniser, terminal.recogniser.networks
-    say("enrolling")
+    probes = f"recordings of {plan.clips.name}, without digits" if plan.clips else "synthetic, with digits"
+    yield {"people": plan.people, "gallery": "synthetic", "probes": probes, "networks": "yes" if networks else "no"}
     vision = Vision(networks)
     who = cast.recorded(plan.clips, recogniser, vision) if plan.clips else cast.personas(recogniser, vision)
     if plan.people > 1:
         recogniser.enrol(Details("Colleague"), who.colleague, "bench")
     member = recogniser.enrol(Details("Member"), who.member, "bench")[0].number
-    probes = f"recordings of {plan.clips.name}, without digits" if plan.clips else "synthetic, with digits"
-    figures: Figures = {
-        "people": plan.people,
-        "gallery": "synthetic",
-        "probes": probes,
-        "networks": "yes" if networks else "no",
-    }
 
     for size in sorted({min(size, plan.people) for size in (_FEW, _MANY, plan.people)}):
-        say(f"a gallery of {size:,}")
         if size > 2:
             crowd.grow(recogniser, size - 2)
         at = "" if size == plan.people else f"_at_{size}"
         if size != _MANY or not at:
-            figures[f"enrolment_ms{at}"], member, figures["person_bytes"] = decisions.enrolment_ms(
-                terminal, who, member
-            )
+            took_ms, member, stored = decisions.enrolment_ms(terminal, who, member)
+            yield {f"enrolment_ms{at}": took_ms} if at else {"enrolment_ms": took_ms, "person_bytes": stored}
         if size != _FEW or not at:
             found = decisions.decisions(terminal, who.probes, member, plan.attempts)
-            figures |= {f"decision_ms_p95{at}": found["decision_ms_p95"]} if at else found
-            figures |= (
-                {name + at: value for name, value in programs.the_app(site.settings).items()} if plan.everything else {}
-            )
-    say("the comparisons")
+            yield {f"decision_ms_p95{at}": found["decision_ms_p95"]} if at else found
+            if plan.everything:
+                yield {name + at: value for name, value in programs.the_app(site.settings).items()}
     if networks:
-        figures["networks_afterwards_ms_p95"] = decisions.networks_afterwards(networks, who.probes[:4])
-        figures |= rivals.one_face(networks, list(who.probes[0].film.frames())[:40])
-    figures |= rivals.hmms(recogniser.examiner.panel.background, who.member.phrases[0][1].utterance)
+        yield {"networks_afterwards_ms_p95": decisions.networks_afterwards(networks, who.probes[:4])}
+        yield rivals.one_face(networks, list(who.probes[0].film.frames())[:40])
+    yield rivals.hmms(recogniser.examiner.panel.background, who.member.phrases[0][1].utterance)
     if plan.soak:
-        say(f"{plan.soak:,} attempts")
-        figures |= decisions.growth(terminal, who.probes, plan.soak)
+        yield decisions.growth(terminal, who.probes, plan.soak)
     if plan.database:
-        say("many doors")
-        figures |= many_doors(plan.database, folder, site.log.latest(1)[0].detail)
+        yield many_doors(plan.database, folder, site.log.latest(1)[0].detail)
     if plan.everything:
         from kiosk.bench import windowed
 
-        say(f"{_LOGGED:,} attempts in the log, and the window")
         windowed.fill_log(site, _LOGGED)
         recogniser.identify(take_of(who.probes[0].film, vision))
         crowd.write_out()
-        figures |= windowed.at_the_window(site, with_digits=plan.clips is None)
-        say("commands")
-        figures |= programs.commands(site.settings, who.probes[0].film.path, folder, plan.people)
-    site.close()
-    return figures | _ratios(figures)
+        yield windowed.at_the_window(site, with_digits=plan.clips is None)
+        yield programs.commands(site.settings, who.probes[0].film.path, folder, plan.people)
 
 
 def _nothing(stop: threading.Event, *_: object) -> Iterator[Any]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtCore import QEventLoop, Qt, QTimer, qInstallMessageHandler
 
 from kiosk.bench.cast import Brisk
 from kiosk.bench.measure import Figures, ms
@@ -51,6 +51,7 @@ def at_the_window(site: Site, with_digits: bool) -> Figures:
     if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application()
+    qInstallMessageHandler(lambda *_: None)  # the offscreen platform lists all that it cannot do
     act = Persona("ada").at_door
     player = Player(act(Question("", phrase=True)), lambda question: Brisk(act(question)), _REACTION_S)
     window = Window(Backend(site, lambda: Terminal(site, player.devices)))

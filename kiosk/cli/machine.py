@@ -53,12 +53,11 @@ def bench(
 
     plan = Plan(people, attempts, clips, everything, soak, parse_url(database) if database else None)
     models = load_settings().networks_folder
+    figures = {}
     with tempfile.TemporaryDirectory(prefix="kiosk-bench-") as folder:
-        found = run(
-            plan, models if models.is_dir() else None, Path(folder), lambda part: typer.echo(f"{part}…", err=True)
-        )
-    figures = {name: float(f"{value:.3g}") if isinstance(value, float) else value for name, value in found.items()}
+        for part in run(plan, models if models.is_dir() else None, Path(folder)):
+            for name, value in part.items():
+                figures[name] = float(f"{value:.3g}") if isinstance(value, float) else value
+                typer.echo(f"{name:<30}{'not installed' if value is None else figures[name]}", err=as_json)
     if as_json:
-        typer.echo(json.dumps(figures, indent=1))
-    else:
-        show([{"what": name, "figure": "not installed" if v is None else str(v)} for name, v in figures.items()], False)
+        typer.echo(json.dumps(figures))

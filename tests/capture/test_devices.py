@@ -2,14 +2,17 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import islice
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 
 from kiosk.capture.camera import Camera
+from kiosk.capture.conversion import Resampler
 from kiosk.capture.microphone import Microphone
 from kiosk.capture.source import Drops
+from kiosk.capture.speaker import Speaker
 from kiosk.domain.errors import DeviceError
 
 
@@ -22,14 +25,19 @@ class ThreeSecondsOfVideo(BaseHTTPRequestHandler):
         for _ in range(90):
             self.wfile.write(b"--frame\r\nContent-Type: image/jpeg\r\n\r\n" + jpeg + b"\r\n")
             time.sleep(1 / 30)
+        if self.path == "/stalls":
+            self.rfile.read(1)
 
 
-def test_a_network_camera_is_converted_and_its_end_is_reported_without_its_password():
+@pytest.mark.parametrize("ending", ["ends", "stalls"])
+def test_a_network_camera_is_converted_and_its_end_is_reported_without_its_password(ending):
     with HTTPServer(("127.0.0.1", 0), ThreeSecondsOfVideo) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
         frames = []
         with pytest.raises(DeviceError, match="stopped sending pictures") as failure:
-            frames.extend(Camera(f"http://door:secret@127.0.0.1:{server.server_port}/").frames(threading.Event()))
+            frames.extend(
+                Camera(f"http://door:secret@127.0.0.1:{server.server_port}/{ending}").frames(threading.Event())
+            )
     assert "secret" not in str(failure.value)
     assert frames[0].image.shape == (540, 960, 3)
     assert 1 < len(frames) <= 15 * (frames[-1].t_s - frames[0].t_s) + 2
@@ -78,3 +86,115 @@ def test_an_unplugged_microphone_says_so_and_opens_again_when_it_is_back(pulse):
     stream = Microphone("pulse").sounds(threading.Event(), Drops())
     assert len(next(stream).samples)
     stream.close()
+
+
+class Webcams:
+    """Stands in for OpenCV, Linux's list of cameras and the clock. Each camera is a function from time to picture."""
+
+    def __init__(self, folder, monkeypatch):
+        self.folder, self.now_s, self.plugged = folder, 0.0, {}
+        monkeypatch.setattr("kiosk.capture.camera._LINUX_CAMERAS", folder)
+        monkeypatch.setattr("kiosk.capture.camera.cv2.VideoCapture", self.open)
+        monkeypatch.setattr("kiosk.capture.camera.time", SimpleNamespace(monotonic=lambda: self.now_s))
+
+    def plug(self, index, name, film):
+        (self.folder / f"video{index}").mkdir(exist_ok=True)
+        for file, text in (("name", name), ("index", "0")):
+            (self.folder / f"video{index}" / file).write_text(f"{text}\n")
+        self.plugged[index] = film
+
+    def open(self, address, *_):
+        film = self.plugged[address]
+
+        def grab():
+            self.now_s += 1 / 60
+            return True
+
+        return SimpleNamespace(
+            isOpened=lambda: True, grab=grab, retrieve=lambda: (True, film(self.now_s)), set=lambda *_: 0, release=int
+        )
+
+
+@pytest.fixture
+def webcams(tmp_path, monkeypatch):
+    return Webcams(tmp_path, monkeypatch)
+
+
+def noisy(level, shape=(48, 64, 3)):
+    return lambda t_s: np.random.default_rng(round(1000 * t_s)).integers(level, level + 9, shape, np.uint8)
+
+
+def test_a_grey_camera_that_ignores_the_rate_and_the_size_and_starts_dark_gives_the_usual_frames(webcams):
+    webcams.plug(0, "Infrared", lambda t_s: noisy(90, (1080, 1920))(t_s) * (t_s > 4))
+    frames = list(islice(Camera("0").frames(threading.Event()), 76))
+    assert (frames[-1].image.shape, frames[0].image.max(), frames[-1].image.min() >= 90) == ((540, 960, 3), 0, True)
+    assert frames[-1].t_s - frames[0].t_s == pytest.approx(5, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("film", "cause"), [(lambda t_s: noisy(90)(min(t_s, 1)), "is frozen"), (lambda _: 0 * noisy(0)(0), "shutter")]
+)
+def test_a_frozen_or_blank_camera_says_so(webcams, film, cause):
+    webcams.plug(0, "Webcam", film)
+    with pytest.raises(DeviceError, match=cause):
+        list(islice(Camera("0").frames(threading.Event()), 150))
+
+
+def test_a_stream_of_a_still_scene_counts_as_frozen_only_once_someone_has_begun(webcams):
+    webcams.plugged["rtsp://door/"] = lambda _: noisy(90)(0)
+    camera = Camera("rtsp://door/")
+    frames = camera.frames(threading.Event())
+    assert len(list(islice(frames, 300))) == 300
+    camera.expect_motion()
+    with pytest.raises(DeviceError, match="is frozen"):
+        list(islice(frames, 60))
+
+
+@pytest.mark.parametrize("address", ["0", "door cam"])
+def test_a_camera_is_found_again_under_another_index(webcams, address):
+    camera, seen = Camera(address), []
+    for door, other in ((0, 2), (2, 0)):
+        webcams.plug(door, "Door Cam", noisy(200))
+        webcams.plug(other, "Door Cam Infrared", noisy(20))
+        seen.append(next(camera.frames(threading.Event())).image.min())
+    assert seen == [200, 200]
+
+
+@pytest.mark.parametrize(
+    ("platform", "words"), [("darwin", "System Settings, Privacy"), ("win32", "Settings, Privacy")]
+)
+def test_a_camera_that_the_system_withholds_says_where_to_allow_it(monkeypatch, platform, words):
+    for module in ("camera", "permissions"):
+        monkeypatch.setattr(f"kiosk.capture.{module}.sys", SimpleNamespace(platform=platform))
+    with pytest.raises(DeviceError, match=words):
+        next(Camera("97").frames(threading.Event()))
+
+
+def test_a_microphone_is_found_by_its_name_on_another_card_and_never_guessed(monkeypatch):
+    def plug(*names):
+        listed = [{"index": i, "name": name, "max_input_channels": 1} for i, name in enumerate(names)]
+        monkeypatch.setattr("kiosk.capture.microphone._library", lambda: SimpleNamespace(query_devices=lambda: listed))
+
+    plug("Built-in: Analog (hw:0,0)", "Door: USB Audio (hw:2,0)", "Desk: USB Audio (hw:3,0)")
+    assert Microphone("Door: USB Audio (hw:1,0)")._index() == 1
+    with pytest.raises(DeviceError, match="matches several"):
+        Microphone("usb")._index()
+
+
+@pytest.mark.parametrize(
+    "gains", [(1, 1), (0, 1), (1, -1), (0, 0, 1, 0, 0, 0)], ids=["both", "dead", "backwards", "centre"]
+)
+def test_the_voice_keeps_its_level_whichever_channels_carry_it(gains):
+    tone, resampler = 0.3 * np.sin(np.arange(16000) / 5), Resampler(16000)
+    hiss = np.random.default_rng(0).normal(0, 1e-3, (16000, len(gains)))
+    mono = np.concatenate([resampler.convert(block) for block in np.split(np.outer(tone, gains) + hiss, 50)])
+    assert mono.std() == pytest.approx(tone.std(), rel=0.02)
+
+
+def test_a_chime_reaches_the_loudspeaker(pulse):
+    stream = Microphone("pulse").sounds(threading.Event(), Drops())
+    next(stream)
+    Speaker().play(np.float32(0.3 * np.sin(2 * np.pi * 660 * np.arange(8000) / 16000)))
+    heard = np.concatenate([block.samples for block in islice(stream, 100)])
+    stream.close()
+    assert (heard**2).sum() == pytest.approx(0.3**2 / 2 * 8000, rel=0.1)

@@ -24,10 +24,12 @@ def test_an_option_beats_the_environment_which_beats_the_file(home, monkeypatch)
         ("false_accept_rate = nan", "false_accept_rate"),
         ("\nrule = A", "line 2"),
         ('rule = "A + Z"', "'Z' is none of"),
-        ("camra = 1", "camra: there is no such setting"),
+        ("camra = 1", "line 1: camra: there is no such setting"),
+        ('# the door\r\n\r\ncamera = 1\r\n  theme = "pink"', "line 4: theme: should be 'dark' or 'light'"),
+        ("camera = 1\n[door]\nsounds = 1", "line 2: door"),
     ],
 )
 def test_a_bad_setting_names_the_file_and_the_cause(home, text, cause):
     save(home, text)
-    with pytest.raises(KioskError, match=rf"settings\.toml: .*{cause}"):
+    with pytest.raises(KioskError, match=rf"settings\.toml.*{cause}"):
         load_settings()

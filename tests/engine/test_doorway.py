@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from kiosk.access.outputs.outbox import Outbox
-from kiosk.domain.decision import Decision, Outcome, Reason, Trace
+from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter, Kind
 from kiosk.domain.outputs import Alert, Means, Output
@@ -13,6 +13,7 @@ from kiosk.engine.office import people, rules
 from kiosk.engine.office.outputs import add_output, remove_output
 from kiosk.engine.site import Site
 from kiosk.engine.watch import Watch
+from kiosk.store.log import Detail
 from kiosk.store.transaction import PERSON
 from tests.servers import until
 
@@ -22,7 +23,7 @@ STRANGER = Decision(Outcome.DENIED, Reason.NO_MATCH, 1)
 
 
 def conclude(site, decision, seconds=0):
-    return site.doorway.conclude(decision, Trace(), {}, now=MONDAY + timedelta(seconds=seconds)).decision.reason
+    return site.doorway.conclude(Detail(decision), now=MONDAY + timedelta(seconds=seconds)).decision.reason
 
 
 def pin(site, typed, seconds=0, number=1):

@@ -1,5 +1,7 @@
 import threading
+import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,16 +9,19 @@ import pytest
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.demo.acting import Persona
-from kiosk.domain.challenge import Question
+from kiosk.domain.assets import ASSETS
+from kiosk.domain.challenge import Pace, Question
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import CancelledError, DeviceError
-from kiosk.domain.settings import Challenge
+from kiosk.domain.settings import Challenge, Language
 from kiosk.domain.signals import Frame, Sound
 from kiosk.engine.listening import has_ended
+from kiosk.engine.office import people
 from kiosk.engine.site import Site
 from kiosk.engine.station import Station
 from kiosk.engine.terminal import Terminal
 from kiosk.features.take import Take
+from kiosk.features.vision import Sight
 from tests.media import BABBLE, actor, persona, samples
 from tests.servers import until
 
@@ -48,7 +53,7 @@ def ends_at_s(vision, clip, noise, with_lips):
         take.add_sound(Sound(step / 15, sound[step * 16000 // 15 : (step + 1) * 16000 // 15]))
         if with_lips:
             take.add_sight(vision.see(Frame(step / 15, images[min(max(step - 7, 0), len(images) - 1)]), False))
-        if has_ended(take.speech()):
+        if has_ended(take):
             return (step + 1) / 15
     return None
 
@@ -130,6 +135,7 @@ def test_every_frame_and_sound_that_finds_its_queue_full_is_counted():
     class StuckVision:
         def see(self, frame, portraits):
             stuck.wait()
+            return Sight(0, 0, ())
 
     devices = replace(actor("ada").devices, frames=flood(Frame(0, None), 100), sounds=flood(Sound(0, np.zeros(9)), 600))
     station = Station(devices, StuckVision())
@@ -160,8 +166,62 @@ def test_each_attempt_draws_new_digits_so_a_recording_of_the_last_one_fails(open
 
 
 def test_an_answer_that_runs_past_the_time_limit_shuts_the_door(open_terminal, monkeypatch):
-    monkeypatch.setattr("kiosk.engine.terminal.ANSWER_WITHIN_S", 2)
+    monkeypatch.setattr("kiosk.engine.terminal.USUAL", Pace(8, 0, 2))
     assert open_terminal(actor("ada").devices).attempt(threading.Event()).decision.reason is Reason.TIMEOUT
+
+
+@pytest.mark.parametrize(("more_time", "reason"), [("yes", Reason.MATCH), ("no", Reason.TIMEOUT)])
+def test_a_late_answer_opens_only_for_someone_who_was_given_more_time(
+    site, open_terminal, monkeypatch, more_time, reason
+):
+    monkeypatch.setattr("kiosk.engine.terminal.USUAL", Pace(8, 0, 2))
+    people.edit(site.store, "test", "Ada", people.Details(more_time=more_time))
+    terminal = open_terminal(actor("ada").devices, challenge=Challenge.ONLY)
+    assert terminal.attempt(threading.Event(), unhurried=True).decision.reason is reason
+
+
+def test_a_grant_comes_at_the_first_pause_and_a_refusal_waits_though_its_digits_were_right(open_terminal, monkeypatch):
+    ada, ben, takes = Persona("ada").at_door, Persona("ben").at_door, []
+    films = iter([ada, lambda q: SimpleNamespace(path=ADA, frames=ben(q).frames, whole_sound=ada(q).whole_sound)])
+    terminal = open_terminal(Player(Recording(ADA), lambda q: next(films)(q)).devices, challenge=Challenge.ONLY)
+    conclude = terminal.recogniser.conclude
+    monkeypatch.setattr(terminal.recogniser, "conclude", lambda e, take: (takes.append(take), conclude(e, take))[1])
+    decisions = [terminal.attempt(threading.Event()).decision for _ in range(2)]
+    assert [(decision.person, decision.challenge) for decision in decisions] == [(1, True), (None, True)]
+    assert [has_ended(take) for take in takes] == [False, True]
+
+
+def test_the_prompt_and_the_digits_are_spoken_before_anything_is_recorded(open_terminal):
+    player, heard = actor("ada"), []
+    devices = replace(player.devices, play=heard.append, cue=lambda q: (heard.append(q), player.cue(q)))
+    terminal = open_terminal(devices, spoken_prompts=True, challenge=Challenge.ONLY)
+    assert terminal.attempt(threading.Event(), language=Language.GERMAN).decision.person == 1
+    instruction, digits, question = heard
+    first = samples(ASSETS / "prompts" / "de" / f"{question.digits[0]}.ogg")
+    assert np.array_equal(instruction, samples(ASSETS / "prompts" / "de" / "only.ogg"))
+    assert np.array_equal(digits[: len(first)], first)
+
+
+def test_a_muted_microphone_is_named(open_terminal, monkeypatch):
+    monkeypatch.setattr("kiosk.engine.terminal.USUAL", Pace(3, 0, 15))
+    player = actor("ada")
+    muted = replace(player.devices, sounds=lambda *a: (Sound(s.t_s, 0 * s.samples) for s in player.sounds(*a)))
+    assert open_terminal(muted).attempt(threading.Event()).decision.reason is Reason.MUTED
+
+
+@pytest.mark.parametrize("jump_s", [-3600, 3600])
+def test_an_attempt_in_which_the_machine_sleeps_or_its_clock_jumps_ends_shut(open_terminal, monkeypatch, jump_s):
+    terminal, at_s = open_terminal(actor("ada").devices), time.monotonic() + 1
+    clock = SimpleNamespace(monotonic=time.monotonic, time=lambda: time.time() + jump_s * (time.monotonic() > at_s))
+    monkeypatch.setattr("kiosk.engine.listening.time", clock)
+    assert terminal.attempt(threading.Event()).decision.reason is Reason.TIMEOUT
+
+
+def test_a_sound_that_lags_by_most_of_a_second_is_set_right_by_the_setting(open_terminal):
+    player = actor("ada")
+    late = replace(player.devices, sounds=lambda *a: (Sound(s.t_s + 0.8, s.samples) for s in player.sounds(*a)))
+    decision = open_terminal(late, sound_delay_s=0.8, challenge=Challenge.OFF).attempt(threading.Event()).decision
+    assert (decision.person, decision.lip_sync) == (1, True)
 
 
 @pytest.mark.parametrize(("gaps_s", "waits_s"), [([0.3] * 4, 1.5), ([1.25, 1.8, 0.3, 0.3], 2.9), ([], 3)])
@@ -171,6 +231,6 @@ def test_a_slow_reader_is_waited_for(gaps_s, waits_s):
     sound = np.concatenate([rng.normal(0, level, round(16000 * length_s)) for length_s, level in parts])
     for start in range(0, len(sound), 1600):
         take.add_sound(Sound(start / 16000, sound[start : start + 1600]))
-        if has_ended(take.speech(), with_digits=True):
+        if has_ended(take):
             break
     assert 4 - (len(sound) - start) / 16000 == pytest.approx(waits_s, abs=0.25)

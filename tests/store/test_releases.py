@@ -17,7 +17,7 @@ from kiosk.experts.background import Background
 from kiosk.store.backup import restore
 from tests.media import answer, persona, take_of
 
-PINS = {"0001": "432799", "0003.backup": "996480"}
+PINS = {"0001": "432799", "0003.backup": "420206"}
 
 
 @pytest.mark.parametrize("rule", ["kiosk", "L @ AL @ F"], ids=["stored templates", "refitted from features"])

@@ -132,13 +132,13 @@ def test_attempts_come_back_as_they_were_logged_newest_first(either):
     decision = Decision(
         Outcome.DENIED, Reason.NO_MATCH, 1, -3.5, path=("F",), votes={"F": Vote(1, 0.1, 1.0, 0.2, False)}
     )
-    logged = [either.log.record(Detail(decision, Trace(t_s=(0.0, float(n))), {"frames": n}), None) for n in range(3)]
+    logged = [
+        either.doorway.record(Detail(decision, Trace(t_s=(0.0, float(n))), {"frames": n}), None) for n in range(3)
+    ]
     either.store.sync()
     first = either.log.latest(2)
     pages = [*first, *either.log.latest(2, before=first[-1].event)]
-    assert [(a.at, a.decision, a.trace, a.drops) for a in pages] == [
-        (a.at, a.decision, a.trace, a.drops) for a in logged[::-1]
-    ]
+    assert [(a.at, a.detail) for a in pages] == [(a.at, a.detail) for a in logged[::-1]]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from kiosk.engine.office.operators import add_operator
 from kiosk.engine.terminal import Terminal
+from kiosk.store.transaction import OPERATOR
 from kiosk.ui.backend import Backend
 from kiosk.ui.window import Window
 
@@ -30,7 +31,9 @@ def open_window(windows):
     def open_on(site, devices=None, signed_in=True):
         """Without devices no terminal is loaded, which the operator's pages do not need."""
         operator = (
-            add_operator(site.store, "test", "Olga", PASSWORD)[0] if signed_in or site.roster.everyone() else None
+            add_operator(site.store, "test", "Olga", PASSWORD)[0]
+            if signed_in or (site.roster.everyone() and not site.store.directory().all(OPERATOR))
+            else None
         )
         window = Window(Backend(site, lambda: devices and Terminal(site, devices)))
         windows.append(window)
@@ -53,3 +56,8 @@ def press(qtbot):
         qtbot.waitUntil(button.isEnabled, timeout=PATIENCE_MS)
 
     return press_and_wait
+
+
+@pytest.fixture
+def wait(qtbot):
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)

@@ -5,7 +5,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
-from kiosk.domain.decision import Decision, Outcome, Reason, Trace
+from kiosk.capture.devices import choose_devices
+from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
 from kiosk.domain.outputs import Means, Output
@@ -13,20 +14,19 @@ from kiosk.domain.settings import Settings, load_settings
 from kiosk.engine.office import operators, rules
 from kiosk.engine.office.outputs import add_output
 from kiosk.engine.site import Site
-from tests.media import actor
-from tests.ui.conftest import PASSWORD, PATIENCE_MS
-
-
-@pytest.fixture
-def wait(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+from kiosk.engine.terminal import Terminal
+from kiosk.store.log import Detail
+from kiosk.ui.backend import Backend
+from kiosk.ui.window import Window
+from tests.media import actor, persona
+from tests.ui.conftest import PASSWORD
 
 
 @pytest.fixture
 def act(qtbot, wait):
     def fill_in(window, panel, title, row=None, **values):
         """What the form says when it is done; nothing, if it just closes."""
-        window.pages.setCurrentWidget(panel.parent())
+        show(window, panel)
         if row:
             wait(lambda: any(row in cells.values() for cells in panel.model.rows))
             panel.table.selectRow(next(at for at, cells in enumerate(panel.model.rows) if row in cells.values()))
@@ -47,6 +47,10 @@ def act(qtbot, wait):
     return fill_in
 
 
+def show(window, panel):
+    window.pages.setCurrentWidget(next(page for page in window.office.pages.values() if page.isAncestorOf(panel)))
+
+
 def type_in(qtbot, page, **texts):
     for name, text in texts.items():
         getattr(page, name).setText(text)
@@ -64,7 +68,7 @@ def test_the_first_run_creates_an_operator_whose_recovery_code_works_once(qtbot,
     wait(lambda: "recovery code is" in page.about.text())
     code = re.search(r"\w{5}(-\w{5}){3}", page.about.text())[0]
     page.go.click()
-    assert window.enrolment.isVisible()
+    assert window.office.enrolment.isVisible()
 
     window.account.click()
     wait(window.door.isVisible)
@@ -92,12 +96,12 @@ def test_guessing_a_password_is_paused(site):
 
 def test_an_idle_operator_is_signed_out_and_what_was_open_is_closed(qtbot, wait, site, open_window):
     window = open_window(site)
-    window.enrolment.name.setText("Half done")
-    window.pages.setCurrentWidget(window.people.parent())
-    window.people.buttons["Add"].click()
+    window.office.enrolment.name.setText("Half done")
+    show(window, window.office.people)
+    window.office.people.buttons["Add"].click()
     rules.set_policy(site.store, "test", {"idle_minutes": "0.01"})
     wait(lambda: window.backend.operator is None)
-    assert (window.door.isVisible(), window.people.form, window.enrolment.name.text()) == (True, None, "")
+    assert (window.door.isVisible(), window.office.people.form, window.office.enrolment.name.text()) == (True, None, "")
     qtbot.keyClick(window.pages, Qt.Key.Key_Tab, Qt.KeyboardModifier.ControlModifier)
     assert window.door.isVisible()
     wait(lambda: site.log.find(Filter(), 1)[0].what == "sign out")
@@ -131,7 +135,11 @@ def test_a_desk_shows_no_door(site, open_window):
 
 def test_an_operator_sets_up_rules_people_and_a_relay_from_the_window(site, open_window, act, wait, board, tmp_path):
     window = open_window(site)
-    (groups, schedules, holidays), (doors, outputs), (whole, staff) = window.rules, window.doors, window.site
+    (groups, schedules, holidays), (doors, outputs), (whole, staff) = (
+        window.office.rules,
+        window.office.doors,
+        window.office.site,
+    )
     assert "the day or the night" in act(window, schedules, "Add", name="Office", hours="mon-fri 9-5")
     assert (
         act(window, schedules, "Add", name="Office", hours="daily 0-24")
@@ -139,38 +147,36 @@ def test_an_operator_sets_up_rules_people_and_a_relay_from_the_window(site, open
         == ""
     )
     assert act(window, groups, "Add", name="Staff", schedule="Office") == ""
-    pin = re.search(r"PIN (\d+)", act(window, window.people, "Add", name="<i>Bo</i>", groups="staff"))[1]
+    pin = re.search(r"PIN (\d+)", act(window, window.office.people, "Add", name="<i>Bo</i>", groups="staff"))[1]
     assert act(window, outputs, "Add", name="Strike", target=board.port) == ""
     assert act(window, outputs, "Test", "Strike") == "Sent."
     wait(lambda: board.commands()[-2:] == ["on", "off"])
     assert site.doorway.try_pin(2, pin).decision.person == 2
-    act(window, window.people, "Edit", "<i>Bo</i>", suspended=True)
+    act(window, window.office.people, "Edit", "<i>Bo</i>", suspended=True)
     assert site.doorway.try_pin(2, pin).decision.reason is Reason.SUSPENDED
     act(window, doors, "Lock down")
     wait(lambda: window.door.headline.text() == "This door is closed")
 
     (tmp_path / "list.csv").write_text("number,name\n9,Cy\n10,")
-    assert "line 3: the name is empty" in act(window, window.people, "Import", file=str(tmp_path / "list.csv"))
+    assert "line 3: the name is empty" in act(window, window.office.people, "Import", file=str(tmp_path / "list.csv"))
     assert act(window, whole, "Back up", file=str(tmp_path / "b"), secret=PASSWORD, again=PASSWORD).startswith(
         "Written"
     )
-    act(window, whole, "Security level", false_accept_rate="1 in 1,000,000", challenge="only")
-    assert (load_settings().false_accept_rate, load_settings().challenge) == (1e-6, "only")
     assert "only operator" in act(window, staff, "Remove", "Olga")
-    assert "events verify" in act(window, window.log, "Verify")
-    window.log.choices["kind"].setCurrentText("attempt")
-    wait(lambda: [row["what"] for row in window.log.model.rows] == ["suspended", "pin"])
+    assert "events verify" in act(window, window.office.log, "Verify")
+    window.office.log.choices["kind"].setCurrentText("attempt")
+    wait(lambda: [row["what"] for row in window.office.log.model.rows] == ["suspended", "pin"])
     done = {event.what for event in site.log.every(Filter()) if event.actor == "operator 1"}
     assert done == {
         *("set schedule", "add holiday", "set group", "add person", "add output", "test output", "edit person"),
-        *("lock down", "back up", "change settings"),
+        *("lock down", "back up"),
     }
 
 
 def test_a_dead_output_is_shown_to_the_operator_and_not_to_the_public(site, open_window, act, wait, tmp_path):
     add_output(site.store, "test", Output("Strike", Means.RELAY, str(tmp_path / "unplugged"), 1))
     window = open_window(site)
-    assert "no such file" in act(window, window.doors[0], "Unlock")
+    assert "no such file" in act(window, window.office.doors[0], "Unlock")
     wait(lambda: "Output Strike failed" in window.problem.text())
     window.sign_out()
     wait(lambda: not window.banner.isVisible())
@@ -180,18 +186,18 @@ def test_at_a_lock_the_built_in_experts_are_followed_by_the_pin(qtbot, site, ada
     add_output(site.store, "test", Output("Strike", Means.RELAY, board.port, 1))
     door = open_window(site, actor("ada").devices, signed_in=False).door
     press(door.start)
-    assert (door.headline.text(), "on" in board.commands()) == ("? Now your PIN", False)
+    assert (door.headline.text(), "on" in board.commands()) == ("Now your PIN", False)
     for key in (*ada_pin, "OK"):
         press(door.pin_pad.keys[key])
-    wait(lambda: door.headline.text() == "✓ Welcome, Ada" and "on" in board.commands())
+    wait(lambda: door.headline.text() == "Welcome, Ada" and "on" in board.commands())
 
 
 def test_during_a_pause_the_door_offers_the_pin_alone(site, open_window, wait):
     window = open_window(site, actor("ada").devices, signed_in=False)
     wait(window.door.start.isEnabled)
     for _ in range(5):
-        site.doorway.conclude(Decision(Outcome.DENIED, Reason.NO_MATCH), Trace(), {}, now=datetime.now(UTC))
-    wait(lambda: window.door.hint.text().startswith("Use your PIN, or wait"))
+        site.doorway.conclude(Detail(Decision(Outcome.DENIED, Reason.NO_MATCH)), now=datetime.now(UTC))
+    wait(lambda: window.door.hint.text().startswith("Or wait"))
     assert (window.door.start.isEnabled(), window.door.use_pin.isEnabled()) == (False, True)
 
 
@@ -201,3 +207,37 @@ def test_where_there_is_a_lock_the_public_cannot_create_the_first_operator(home,
     window = open_window(site, signed_in=False)
     window.account.click()
     assert (window.sign_in.go.text(), "kiosk operators add" in window.sign_in.about.text()) == ("Sign in", True)
+
+
+def test_settings_are_saved_only_if_all_are_good_and_a_new_camera_shows_in_the_preview(qtbot, wait, site, windows):
+    site.change_settings("test", {"camera": "97", "microphone": str(persona("ada", 6))})
+    windows.append(
+        window := Window(
+            Backend(site, lambda: Terminal(site, choose_devices(site.settings.camera, site.settings.microphone)))
+        )
+    )
+    window.show()
+    window.admit(operators.add_operator(site.store, "test", "Olga", PASSWORD)[0])
+    window.pages.setCurrentWidget(page := window.office.settings)
+    wait(lambda: "Camera 97 was not found" in window.problem.text())
+    page.boxes["camera"].setEditText(str(persona("ada", 6)))
+    page.boxes["theme"].setCurrentText("Light")
+    page.boxes["false_accept_rate"].setEditText("1 in 2")
+    qtbot.mouseClick(page.save, Qt.MouseButton.LeftButton)
+    wait(lambda: page.message.text().startswith("Nothing was saved. False accepts: '1 in 2' is not a rate"))
+    assert (load_settings().camera, load_settings().theme) == ("97", "dark")
+    page.boxes["false_accept_rate"].setEditText("1 in 1,000,000")
+    qtbot.mouseClick(page.save, Qt.MouseButton.LeftButton)
+    wait(lambda: page.live.video.frame and page.live.face.value > 0.5 and not window.banner.isVisible())
+    assert (load_settings().false_accept_rate, window.grab().toImage().pixelColor(1, 1).name()) == (1e-6, "#eceff4")
+
+
+def test_a_person_can_be_given_a_longer_unlock(site, ada_pin, open_window, act, monkeypatch):
+    opened = []
+    monkeypatch.setattr(site.doorway, "open_for", lambda seconds, _: opened.append(seconds))
+    window = open_window(site)
+    assert "less than or equal to 60" in act(window, window.office.people, "Edit", "Ada", unlock_s="600")
+    for typed in ("20", ""):
+        assert act(window, window.office.people, "Edit", "Ada", unlock_s=typed) == ""
+        site.doorway.try_pin(1, ada_pin)
+    assert opened == [20, 5]

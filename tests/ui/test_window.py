@@ -16,8 +16,7 @@ from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Challenge, Settings, load_settings
 from kiosk.engine.site import Site
-from kiosk.store.log import Detail
-from kiosk.ui.door import public_words
+from kiosk.ui.door.words import Words, public_words
 from tests.media import actor, javanese, persona, pictures, samples, write
 from tests.ui.conftest import PATIENCE_MS
 
@@ -29,6 +28,12 @@ def playing(clips):
 
 def attended(site):
     return Site(site.settings.model_copy(update={"challenge": Challenge.OFF}))
+
+
+def consent(enrolment, press):
+    press(enrolment.next)
+    enrolment.consent.setChecked(True)
+    press(enrolment.begin)
 
 
 def column(table, index):
@@ -44,18 +49,23 @@ def test_a_person_enrols_and_gets_in_a_stranger_does_not_and_the_operator_sees_w
     sixth, stranger = javanese(data, 3, 2, 2), javanese(data, 5, 2, 2)
     site = Site(Settings(home=home, models=models if with_networks else None, challenge="off", offer_networks=False))
     window = open_window(site, playing([dark, *takes, sixth, sixth, stranger]))
-    enrolment, door, dashboard = window.enrolment, window.door, window.dashboard
+    enrolment, door, dashboard = window.office.enrolment, window.door, window.office.dashboard
 
     qtbot.keyClicks(enrolment.name, "<b>Sri</b>")
+    press(enrolment.next)
     qtbot.wait(100)
     assert not enrolment.begin.isEnabled()
-    qtbot.mouseClick(enrolment.consent, Qt.MouseButton.LeftButton, pos=QPoint(8, 10))
+    qtbot.mouseClick(enrolment.consent, Qt.MouseButton.LeftButton, pos=QPoint(8, enrolment.consent.height() // 2))
     press(enrolment.begin)
-    press(enrolment.record)
-    assert (enrolment.feedback.text(), enrolment.record.text()) == ("It was too dark. Step into the light.", "Retake")
+    press(enrolment.takes.record)
+    assert (enrolment.takes.feedback.text(), enrolment.takes.record.text()) == (
+        "It was too dark. Step into the light.",
+        "Record",
+    )
     for _ in takes:
         assert site.roster.is_empty()
-        press(enrolment.record)
+        press(enrolment.takes.record)
+    press(enrolment.takes.save)
     assert [(p.name, p.takes, p.with_networks) for p in site.roster.everyone()] == [("<b>Sri</b>", 5, with_networks)]
     press(enrolment.trial)
     assert enrolment.result.text() == "✓ Recognised as <b>Sri</b>."
@@ -63,27 +73,27 @@ def test_a_person_enrols_and_gets_in_a_stranger_does_not_and_the_operator_sees_w
 
     window.pages.setCurrentWidget(door)
     live, peaks = door.live, {}
-    bars = {"level": live.level, "face": live.face, "voice": live.voice, "lips": live.lips}
+    bars = {"face": live.face, "voice": live.voice, "lips": live.lips}
     window.backend.tick.connect(lambda: peaks.update({n: max(b.value, peaks.get(n, 0)) for n, b in bars.items()}))
     press(door.start)
-    assert door.headline.text() == "✓ Welcome, <b>Sri</b>"
+    assert door.headline.text() == "Welcome, <b>Sri</b>"
     assert door.headline.textFormat() == Qt.TextFormat.PlainText
-    assert door.cascade.isVisible()
+    assert live.explanation.isVisible()
     assert min(peaks.values()) > 0.4
     assert min(len(set(live.phi.shares)), len(set(live.psi.shares))) > 5
     press(door.start)
-    assert door.headline.text() == "✕ Not recognised"
+    assert door.headline.text() == "Not recognised"
     assert door.use_pin.isVisible()
-    assert not door.cascade.isVisible()
+    assert not live.explanation.isVisible()
 
     window.pages.setCurrentWidget(dashboard)
-    qtbot.waitUntil(lambda: dashboard.table.rowCount() == 3)
-    assert column(dashboard.table, 2) == ["", "<b>Sri</b>", "<b>Sri</b> (trial)"]
-    assert dashboard.summary.text() == "Denied. Nobody enrolled matched."
-    dashboard.table.selectRow(1)
-    assert "Cascade: " in dashboard.detail.text()
-    assert sum(name.startswith("▸") for name in column(dashboard.cascade, 0)) == 1
-    assert all(len(curve.getData()[0]) > 20 for curve in dashboard.plots.curves.values())
+    history, chosen = dashboard.history, dashboard.history.chosen
+    qtbot.waitUntil(lambda: history.table.rowCount() == 3)
+    assert column(history.table, 2) == ["", "<b>Sri</b>", "<b>Sri</b> (trial)"]
+    assert chosen.summary.text() == "Refused: nobody enrolled matched."
+    history.table.selectRow(1)
+    assert [step.says.text() for step in chosen.path.steps].count("✓ Accepts <b>Sri</b>") == 1
+    assert all(len(c.getData()[0]) > 20 for chart in (chosen.reliability, chosen.weights) for c in chart.items.values())
     assert window.backend.terminal.station.drops.so_far()["sound"] == 0
 
 
@@ -98,8 +108,8 @@ def test_a_member_gets_in_with_sound_from_a_pulseaudio_microphone(site, pulse, o
     window = open_window(attended(site), replace(player.devices, sounds=Microphone("pulse").sounds, cue=cue))
     press(window.door.start)
     assert speakers[0].wait() == 0
-    assert window.door.headline.text() == "✓ Welcome, Ada"
-    assert "sound" not in site.log.latest(1)[0].drops
+    assert window.door.headline.text() == "Welcome, Ada"
+    assert "sound" not in site.log.latest(1)[0].detail.drops
 
 
 def test_a_first_run_without_devices_says_so_and_offers_the_demo(qtbot, home, open_window, monkeypatch):
@@ -117,9 +127,9 @@ def test_with_dead_devices_the_pin_still_opens_and_no_demo_is_offered(qtbot, sit
     door = window.door
     qtbot.waitUntil(window.banner.isVisible, timeout=PATIENCE_MS)
     assert not door.start.isEnabled()
-    qtbot.waitUntil(lambda: door.hint.text().startswith("Use your PIN"))
+    qtbot.waitUntil(lambda: door.headline.text() == "Use your PIN")
     assert not window.play_demo.isVisible()
-    for pin, answer in (("0", "✕ Not accepted"), (ada_pin, "✓ Welcome, Ada")):
+    for pin, answer in (("0", "Not accepted"), (ada_pin, "Welcome, Ada")):
         press(door.use_pin)
         for key in ("1", "OK", *pin, "OK"):
             press(door.pin_pad.keys[key])
@@ -130,7 +140,7 @@ def test_a_grant_that_cannot_be_logged_is_not_given(site, open_window, press, mo
     def full_disk(*_):
         raise KioskError("kiosk.db: database or disk is full")
 
-    monkeypatch.setattr("kiosk.store.log.Log.record", full_disk)
+    monkeypatch.setattr("kiosk.store.log.Log.add", full_disk)
     window = open_window(attended(site), playing([persona("ada", 6)]))
     press(window.door.start)
     assert window.door.headline.text() == "The door stays shut"
@@ -140,8 +150,8 @@ def test_turning_to_the_pin_while_a_take_is_scored_drops_its_answer(qtbot, site,
     window = open_window(attended(site), playing([persona("ada", 6)]))
     qtbot.waitUntil(window.door.start.isEnabled, timeout=PATIENCE_MS)
     recogniser, scoring, go_on, idle = window.backend.terminal.recogniser, threading.Event(), threading.Event(), []
-    identify = recogniser.identify
-    monkeypatch.setattr(recogniser, "identify", lambda take, *_: (scoring.set(), go_on.wait(), identify(take))[-1])
+    conclude = recogniser.conclude
+    monkeypatch.setattr(recogniser, "conclude", lambda *given: (scoring.set(), go_on.wait(), conclude(*given))[-1])
     window.door.start.click()
     qtbot.waitUntil(scoring.is_set, timeout=PATIENCE_MS)
     window.door.use_pin.click()
@@ -153,27 +163,14 @@ def test_turning_to_the_pin_while_a_take_is_scored_drops_its_answer(qtbot, site,
 
 def test_cancelling_an_enrolment_stores_nothing(qtbot, home, open_window, press):
     site = Site(Settings(home=home, offer_networks=False))
-    enrolment = open_window(site, playing([persona("ben", 1)])).enrolment
+    enrolment = open_window(site, playing([persona("ben", 1)])).office.enrolment
     enrolment.name.setText("Ben")
-    enrolment.consent.setChecked(True)
-    press(enrolment.begin)
-    press(enrolment.record)
-    assert len(enrolment.takes) == 1
-    press(enrolment.abandon)
-    assert (enrolment.takes, enrolment.name.text(), enrolment.consent.isChecked()) == ([], "", False)
+    consent(enrolment, press)
+    press(enrolment.takes.record)
+    assert len(enrolment.takes.good) == 1
+    press(enrolment.takes.abandon)
+    assert (enrolment.takes.good, enrolment.name.text(), enrolment.consent.isChecked()) == ({}, "", False)
     assert site.roster.is_empty()
-
-
-def test_the_dashboard_pages_back_through_old_attempts(qtbot, site, open_window, press):
-    for _ in range(103):
-        site.log.record(Detail(Decision(Outcome.GRANTED, Reason.PIN, 7)), 7)
-    window = open_window(attended(site), playing([persona("ada", 6)]))
-    dashboard = window.dashboard
-    window.pages.setCurrentWidget(dashboard)
-    qtbot.waitUntil(lambda: dashboard.table.rowCount() == 100, timeout=PATIENCE_MS)
-    dashboard.older.click()
-    qtbot.waitUntil(lambda: column(dashboard.table, 2) == ["Removed member 7"] * 3)
-    assert not dashboard.older.isEnabled()
 
 
 def test_every_refusal_on_identity_reads_the_same_at_the_door():
@@ -184,24 +181,28 @@ def test_every_refusal_on_identity_reads_the_same_at_the_door():
     refusals = [
         Decision(outcome, reason, 1, 7.9) for reason in reasons for outcome in (Outcome.DENIED, Outcome.INCONCLUSIVE)
     ]
-    assert {public_words(refusal, {1: "Ada"}) for refusal in refusals} == {
-        (Outcome.DENIED, "Not recognised", "Try again, or use your PIN.")
-    }
-    [(_, _, hint)] = {public_words(refusal, {1: "Ada"}, unfinished={1}) for refusal in refusals}
-    assert "finish enrolling" in hint
+    assert set(map(public_words, refusals)) == {Words("Not recognised", "Try again, or use your PIN.", Outcome.DENIED)}
+    [words] = {public_words(refusal, unfinished={1}) for refusal in refusals}
+    assert "finish enrolling" in words.hint
 
 
 def test_the_demo_plays_by_itself_in_its_own_home(qtbot, windows, home, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the demo opened a connection"), raising=False)
     window, autopilot = demo_window(Settings(home=home), tmp_path / "throwaway")
     windows.append(window)
-    with qtbot.waitSignal(autopilot.finished, timeout=240_000):
+    with qtbot.waitSignal(autopilot.finished, timeout=400_000):
         window.show()
     lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert [line["person"] for line in lines] == ["Ben Example", None, None, "Ada Example"]
+    assert [line["person"] for line in lines[:4]] == ["Ben Example", None, None, "Ada Example"]
     assert [line["reason"] for line in lines[1:3]] == ["no_match", "wrong_digits"]
     assert all(line["synthetic"] for line in lines)
-    assert window.dashboard.table.rowCount() == 4
+    assert {line["person"] for line in lines if line["clip"].startswith("stranger")} == {None}
+    dashboard = window.office.dashboard
+    qtbot.waitUntil(lambda: dashboard.history.table.rowCount() == len(lines) > 30)
+    dashboard.show_view(dashboard.trends)
+    qtbot.waitUntil(
+        lambda: "Face reliability at Main door drops after 17:00: add light" in dashboard.trends.advice.text()
+    )
     assert not home.exists()
 
 
@@ -213,7 +214,7 @@ def test_the_digits_are_on_the_screen_only_while_the_attempt_is_under_way(qtbot,
     door = window.door
     window.backend.tick.connect(lambda: shown.add((bool(asked), door.digits.digits)))
     press(door.start)
-    assert door.headline.text() == "✓ Welcome, Ada"
+    assert door.headline.text() == "Welcome, Ada"
     assert shown - {(True, "")} == {(False, ""), (True, asked[0].digits)}
     assert (door.digits.digits, door.digits.isVisible()) == ("", False)
 
@@ -222,28 +223,28 @@ def test_enrolling_again_is_for_a_member_and_a_second_name_for_a_face_takes_an_o
     qtbot, site, open_window, press
 ):
     window = open_window(attended(site), playing([persona("ada", n) for n in (4, 5, 6, 7, 1)]))
-    enrolment = window.enrolment
+    enrolment = window.office.enrolment
     window.pages.setCurrentWidget(enrolment)
     enrolment.name.setText("Eve")
-    for box in (enrolment.again, enrolment.consent):
-        box.setChecked(True)
-    press(enrolment.begin)
+    enrolment.again.setChecked(True)
+    press(enrolment.next)
     assert enrolment.details_error.text() == "Nobody is enrolled as Eve."
-    enrolment.again.setChecked(False)
-    press(enrolment.begin)
+    enrolment.newcomer.setChecked(True)
+    consent(enrolment, press)
     for _ in range(5):
-        press(enrolment.record)
-    assert (enrolment.feedback.text(), enrolment.record.text()) == (
+        press(enrolment.takes.record)
+    press(enrolment.takes.save)
+    assert (enrolment.takes.feedback.text(), enrolment.takes.save.text()) == (
         "This face is enrolled already, as Ada (member 1).",
         "Enrol anyway",
     )
-    press(enrolment.record)
+    press(enrolment.takes.save)
     assert site.roster.names() == {1: "Ada", 2: "Eve"}
 
 
 def test_the_first_run_offers_the_networks_and_uses_them_once_a_download_is_whole(qtbot, home, mirror, open_window):
     window = open_window(Site(Settings(home=home, models_mirror=mirror.url)), actor("ada").devices)
-    offer = window.networks
+    offer = window.office.networks
     assert (offer.isVisible(), mirror.asked) == (True, [])
     mirror.spoil = lambda data: data[:-1]
     qtbot.mouseClick(offer.download, Qt.MouseButton.LeftButton)
@@ -252,15 +253,45 @@ def test_the_first_run_offers_the_networks_and_uses_them_once_a_download_is_whol
     qtbot.mouseClick(offer.download, Qt.MouseButton.LeftButton)
     backend = window.backend
     qtbot.waitUntil(lambda: backend.ready and backend.terminal.recogniser.networks is not None, timeout=PATIENCE_MS)
-    assert window.enrolment.isVisible()
+    assert window.office.enrolment.isVisible()
 
 
 def test_going_on_without_the_networks_is_remembered_and_the_dashboard_says_so(qtbot, home, open_window):
     window = open_window(Site(load_settings()), actor("ada").devices)
-    qtbot.mouseClick(window.networks.without, Qt.MouseButton.LeftButton)
-    qtbot.waitUntil(window.enrolment.isVisible)
+    qtbot.mouseClick(window.office.networks.without, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(window.office.enrolment.isVisible)
     assert not load_settings().offer_networks
-    window.pages.setCurrentWidget(window.dashboard)
-    qtbot.waitUntil(lambda: "work alone" in window.dashboard.status.text(), timeout=PATIENCE_MS)
-    qtbot.mouseClick(window.dashboard.add_networks, Qt.MouseButton.LeftButton)
-    assert window.networks.isVisible()
+    window.pages.setCurrentWidget(window.office.dashboard)
+    qtbot.waitUntil(lambda: "work alone" in window.office.dashboard.status.text(), timeout=PATIENCE_MS)
+    qtbot.mouseClick(window.office.dashboard.add_networks, Qt.MouseButton.LeftButton)
+    assert window.office.networks.isVisible()
+
+
+def test_a_second_look_is_consented_to_in_german_has_a_take_done_again_and_keeps_the_rest(
+    qtbot, site, open_window, press
+):
+    window = open_window(site, playing([persona("ada", n) for n in (4, 5, 6, 7)]))
+    enrolment, takes = window.office.enrolment, window.office.enrolment.takes
+    window.pages.setCurrentWidget(enrolment)
+    enrolment.second_look.setChecked(True)
+    enrolment.name.setText("1")
+    qtbot.waitUntil(lambda: window.backend.ready, timeout=PATIENCE_MS)
+    press(enrolment.next)
+    enrolment.consent.setChecked(True)
+    press(enrolment.language)
+    qtbot.waitUntil(lambda: enrolment.consent.text() == "Ich stimme zu")
+    assert not enrolment.consent.isChecked()
+    enrolment.consent.setChecked(True)
+    press(enrolment.begin)
+    for _ in range(3):
+        press(takes.record)
+    before = dict(takes.good)
+    press(takes.chips[1])
+    press(takes.record)
+    assert [takes.good[place] is before[place] for place in range(3)] == [True, False, True]
+    assert site.roster.find("Ada").takes == 3
+    press(takes.save)
+    ada = site.roster.find("Ada")
+    assert (ada.takes, ada.second_look, ada.with_digits, ada.consent[:15]) == (6, True, True, "Ich willige ein")
+    press(enrolment.finish)
+    qtbot.waitUntil(lambda: enrolment.consent.text() == "I agree")
