@@ -1,18 +1,15 @@
-"""The bundle's entry. Kiosk and its libraries start helpers as `python -m MODULE` or `-c CODE`, and here this is Python."""
+"""The bundle's entry. Kiosk starts its helpers through the Python that runs it, and in a bundle that is this."""
 
-import multiprocessing
 import os
 import runpy
 import sys
 
-from kiosk.cli.main import main
-
 if __name__ == "__main__":
-    multiprocessing.freeze_support()
-    # The bundle's libraries are loaded by now, and an output's command must get the system's.
+    # The loader has found the bundle's libraries by now, and an output's command must get the system's.
     os.environ["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH_ORIG", "")
-    if sys.argv[1:2] == ["-m"]:
-        sys.argv = sys.argv[2:]
-        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
-    else:
-        main()
+    os.environ.update(PYINSTALLER_RESET_ENVIRONMENT="1", JOBLIB_MULTIPROCESSING="0")
+    module = "kiosk"
+    if sys.argv[1:2] in (["-m"], ["-P"]):
+        module = sys.argv[2] if sys.argv[1] == "-m" else "kiosk.access.outputs.relay_keeper"
+        del sys.argv[1:3]
+    runpy.run_module(module, run_name="__main__")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Annotated
 
-from pydantic import Field
+from annotated_types import Interval
 
 from kiosk.domain.errors import KioskError
 
@@ -39,7 +39,7 @@ class Person:
     visitor: bool = False
     second_look: bool = False
     more_time: bool = False  # to answer at the door
-    unlock_s: Annotated[float, Field(ge=0.5, le=60)] | None = None  # where that is longer than the door's own
+    unlock_s: Annotated[float, Interval(ge=0.5, le=60)] | None = None  # where that is longer than the door's own
 
     @property
     def with_networks(self) -> bool:

@@ -31,7 +31,7 @@ def screened(decision: Decision, parts: Sequence[Quality]) -> Decision:
     decision = replace(decision, lip_motion=False if False in moved else None if None in moved else True)
     if decision.reason in (Reason.NOBODY_ENROLLED, Reason.ERROR):
         return decision
-    if any(map(face_changed, parts)):
+    if any(face_changed(quality, decision.lip_sync) for quality in parts):
         decision = replace(decision, outcome=Outcome.DENIED, reason=Reason.FACE_CHANGED)
     checks = (unusable,) if decision.outcome is Outcome.GRANTED else (unusable, poor, covered)
     fault = next((fault for check in checks for quality in parts if (fault := check(quality))), None)

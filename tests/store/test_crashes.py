@@ -18,10 +18,10 @@ from kiosk.domain.settings import Settings
 from kiosk.engine.office import people
 from kiosk.engine.site import Site
 from kiosk.store.custody import rotate_key
-from kiosk.store.roster import Biometrics
+from kiosk.store.roster import Biometrics, Learnt
 
 site = Site(Settings())
-biometrics = Biometrics.of(site.roster.enrolment(site.roster.find("1")), site.roster.templates(1))
+biometrics = Biometrics.of(site.roster.enrolment(site.roster.find("1")), Learnt(*site.roster.templates(1), b""), "")
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
 print("ready", flush=True)
 try:

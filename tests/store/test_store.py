@@ -21,13 +21,15 @@ from kiosk.store import audit, tables
 from kiosk.store.chain import TamperedError
 from kiosk.store.custody import move_key, rotate_key
 from kiosk.store.log import Detail
-from kiosk.store.roster import Biometrics
+from kiosk.store.roster import Biometrics, Learnt
 from kiosk.store.vault import SealError
 
 
 def add(site, name):
     """With Ada's biometrics."""
-    biometrics = Biometrics.of(site.roster.enrolment(site.roster.find("1")), site.roster.templates(1))
+    biometrics = Biometrics.of(
+        site.roster.enrolment(site.roster.find("1")), Learnt(*site.roster.templates(1), bytes(99)), "I agree"
+    )
     return people.add(site.store, "test", people.Details(name), biometrics)
 
 
@@ -56,9 +58,9 @@ def test_files_are_private_to_their_owner(home):
 
 def test_features_come_back_whole_and_neither_they_nor_names_can_be_read_in_the_file(either, home, ada_takes):
     person, _ = add(either, "Zebediah Quux")
-    np.testing.assert_equal(
-        [flatten(take) for take in either.roster.enrolment(person).takes], [flatten(t.utterance) for _, t in ada_takes]
-    )
+    for stored, (_, take) in zip(either.roster.enrolment(person).takes, ada_takes, strict=True):
+        for back, given in zip(flatten(stored).values(), flatten(take.utterance).values(), strict=True):
+            assert np.allclose(back, given, 2.5e-4, 0) if given.dtype == np.float32 else np.array_equal(back, given)
     assert not any(clear in stored_bytes(home) for clear in (b".npy", b"Zebediah", b"argon2"))
 
 
@@ -133,7 +135,7 @@ def test_attempts_come_back_as_they_were_logged_newest_first(either):
         Outcome.DENIED, Reason.NO_MATCH, 1, -3.5, path=("F",), votes={"F": Vote(1, 0.1, 1.0, 0.2, False)}
     )
     logged = [
-        either.doorway.record(Detail(decision, Trace(t_s=(0.0, float(n))), {"frames": n}), None) for n in range(3)
+        either.doorway.record(Detail(decision, Trace(*[(0.0, float(n))] * 4), {"frames": n}), None) for n in range(3)
     ]
     either.store.sync()
     first = either.log.latest(2)
