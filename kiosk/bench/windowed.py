@@ -17,6 +17,7 @@ from kiosk.demo.acting import Persona
 from kiosk.domain.challenge import Question
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event
+from kiosk.domain.settings import Challenge
 from kiosk.engine.office.operators import add_operator
 from kiosk.engine.site import Site
 from kiosk.engine.terminal import Terminal
@@ -26,7 +27,7 @@ from kiosk.ui.backend import Backend
 from kiosk.ui.theme import application
 from kiosk.ui.window import Window
 
-_LIVE_ATTEMPTS = 7
+_LIVE_ATTEMPTS = 5
 _REACTION_S = 0.1
 _PATIENCE_S = 60
 _DAYS, _DOORS, _REGULARS = 365, 3, 400
@@ -59,7 +60,13 @@ def at_the_window(site: Site, with_digits: bool) -> Figures:
     try:
         _until(lambda: window.backend.ready)
         window.admit(add_operator(site.store, "bench", "Bench", secrets.token_hex())[0])
-        return _views(window) | (_door(window) if with_digits else {})
+        figures = _views(window)
+        if with_digits:
+            window.office.dashboard.live.pop_out.click()
+            figures |= _door(window)
+            site.settings = site.settings.model_copy(update={"challenge": Challenge.ONLY})
+            figures["touch_to_unlock_digits_only_s"] = _door(window)["touch_to_unlock_s"]
+        return figures
     finally:
         window.close()
 
@@ -88,7 +95,6 @@ def _views(window: Window) -> Figures:
 
 def _door(window: Window) -> Figures:
     """With the live view open in a second window."""
-    window.office.dashboard.live.pop_out.click()
     window.pages.setCurrentWidget(window.door)
     attempts, beats_s, rates, waits_s, stalls_s = list[Attempt](), list[float](), list[float](), [], []
     window.backend.attempted.connect(attempts.append)
@@ -96,7 +102,7 @@ def _door(window: Window) -> Figures:
     beat.timeout.connect(lambda: beats_s.append(time.perf_counter()))
     beat.start()
     for count in range(1, _LIVE_ATTEMPTS + 1):
-        rested_s = time.perf_counter() + 1.5
+        rested_s = time.perf_counter() + 2.5
         _until(lambda: window.door.start.isEnabled() and time.perf_counter() > rested_s)  # noqa: B023
         beats_s[:] = [time.perf_counter()]
         window.door.start.click()
@@ -104,6 +110,7 @@ def _door(window: Window) -> Figures:
         waits_s.append(time.perf_counter() - beats_s[0])
         stalls_s.append(np.diff(beats_s).max())
         rates.append(window.backend.watch.pulses[-1].fps)
+    beat.stop()
     speech_s = [float(np.ptp(attempt.trace.speech_s or [0])) for attempt in attempts]
     return {
         "live_attempts": len(attempts),

@@ -20,7 +20,7 @@ from kiosk.liveness.digits import EARLY_ENDS, Answer, DigitModels
 
 _SHORTEST_PHRASE_S = 0.2  # of sound as loud as the digits
 _FACE_LEAVES_AFTER_S = 0.3
-_SAME_WITHIN_FRAMES = 8  # where speech begins and ends moves a little as the room's level becomes known
+_SAME_WITHIN = 0.1  # of its frames: which count as speech changes a little as the room's level becomes known
 _LONGEST_PREPARED_S = 6
 
 
@@ -29,14 +29,12 @@ class _Prepared:
     """The speech up to a pause, scored in case it is the phrase."""
 
     track: int
-    span: slice
+    frames: Array
     part: Part
 
     def serves(self, speech: Speech) -> bool:
-        if speech.span is None or not speech.views or speech.views[0].track != self.track:
-            return False
-        moved = np.abs([speech.span.start - self.span.start, speech.span.stop - self.span.stop])
-        return bool(moved.max() <= _SAME_WITHIN_FRAMES)
+        same_face = bool(speech.views) and speech.views[0].track == self.track
+        return same_face and len(np.setxor1d(self.frames, _frames(speech))) <= _SAME_WITHIN * len(self.frames)
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ class Examination:
                 return True
         short = speech.span.stop - speech.span.start <= _LONGEST_PREPARED_S * FEATURE_FPS
         if question is None or (short and question.phrase is not False):
-            self._prepared.append(_Prepared(speech.views[0].track, speech.span, self._phrase(take, speech)))
+            self._prepared.append(_Prepared(speech.views[0].track, _frames(speech), self._phrase(take, speech)))
         return False
 
     def findings(self, take: Take) -> tuple[Findings, Observation]:
@@ -139,6 +137,11 @@ def hear_digits(take: Take, templates: Templates, prompt: str | None = None) -> 
     rows = take.rows(take.heard(), DIGITS_MARGIN_S)
     answer = rebuild(DigitModels, templates[DIGIT_MODELS]).hear(take.mel[rows], prompt)
     return answer and replace(answer, spoken=np.pad(answer.spoken, (rows.start, len(take.mel) - rows.stop)))
+
+
+def _frames(speech: Speech) -> Array:
+    span = speech.span or slice(0, 0)
+    return np.asarray(span.start + np.flatnonzero(speech.active[span]))
 
 
 def _holds_phrase(take: Take, before: Speech, spoken: Array) -> bool:

@@ -53,15 +53,14 @@ def trace_of(take: Take, seen: Observation, expert: TimeVarying, template: Templ
     times_s = np.arange(zero_s, max(moments_s), 1 / VIDEO_FPS)
     face, voice, lips = signal_reliability(take, take.speech(), times_s)
     phi, psi = audio_weights(expert, utterance, template)
-    first_s, length_s = float(start_s - zero_s), len(utterance.mel) / FEATURE_FPS
-    spoken_s = first_s + np.flatnonzero(utterance.voiced)[: len(phi)] / FEATURE_FPS
+    spoken_s = start_s - zero_s + np.flatnonzero(utterance.voiced) / FEATURE_FPS
     return Trace(
         t_s=_rounded(times_s - zero_s),
         face=_rounded(face),
         voice=_rounded(voice),
         lips=_rounded(lips),
-        speech_s=(round(first_s, 2), round(first_s + length_s, 2)) if length_s else None,
-        weight_t_s=_rounded(spoken_s[::_WEIGHT_EVERY]),
+        speech_s=(round(float(spoken_s[0]), 2), round(float(spoken_s[-1]), 2)) if len(spoken_s) else None,
+        weight_t_s=_rounded(spoken_s[: len(phi) : _WEIGHT_EVERY]),
         phi_audio=_rounded(phi[::_WEIGHT_EVERY]),
         psi_audio=_rounded(psi[::_WEIGHT_EVERY]),
         light=round(quality.brightness or quality.scene_brightness),

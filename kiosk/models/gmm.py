@@ -8,6 +8,7 @@ from kiosk.domain.signals import Array
 
 VARIANCE_FLOOR = 1e-2  # as a share of each feature's variance
 _NEGLIGIBLE = -60
+_CACHED_NUMBERS = 60_000
 
 
 @dataclass(frozen=True)
@@ -20,17 +21,34 @@ class Gmm:
 
     def components(self, frames: Array) -> Array:
         """(T, ..., M) log of each component's weight times its density."""
-        precisions = 1 / self.variances
-        pulls = self.means * precisions
-        constants = np.log(self.weights) - 0.5 * (np.log(2 * np.pi * self.variances) + self.means * pulls).sum(axis=-1)
+        pulls, constants, shared = self._terms(frames)
         scores = (frames @ pulls.reshape(-1, frames.shape[1]).T).reshape(len(frames), *constants.shape)
         scores += constants
-        scores -= 0.5 * (frames**2 @ precisions.T).reshape(len(frames), *[1] * (constants.ndim - 1), -1)
+        scores += shared.T.reshape(len(frames), *[1] * (constants.ndim - 1), -1)
         return np.asarray(scores)
 
     def log_likelihood(self, frames: Array) -> Array:
-        """(T, ...)."""
-        return log_sum_exp(self.components(frames))
+        """(T, ...). A few mixtures at a time, with time along the rows, so that the work stays in the cache."""
+        pulls, constants, shared = self._terms(frames)
+        rows = np.concatenate([pulls, constants[..., None]], axis=-1).reshape(-1, len(shared), frames.shape[1] + 1)
+        columns, parts = np.vstack([frames.T, np.ones(len(frames), frames.dtype)]), []
+        step = max(_CACHED_NUMBERS // max(shared.size, 1), 1)
+        for few in (rows[start : start + step] for start in range(0, len(rows), step)):
+            scores = (few.reshape(-1, len(columns)) @ columns).reshape(len(few), *shared.shape)
+            scores += shared
+            parts.append(log_sum_exp(scores, axis=1))
+        return np.concatenate(parts).T.reshape(len(frames), *constants.shape[:-1])
+
+    def _terms(self, frames: Array) -> tuple[Array, Array, Array]:
+        """A log density is a frame times (..., M, D), plus (..., M), plus (M, T) that is the same for all means."""
+        precisions = 1 / self.variances
+        pulls = self.means * precisions
+        normalisers = np.log(self.weights) - 0.5 * np.log(2 * np.pi * self.variances).sum(axis=-1)
+        return (
+            pulls,
+            normalisers - 0.5 * np.einsum("...d,...d->...", self.means, pulls),
+            -0.5 * precisions @ frames.T**2,
+        )
 
     def posteriors(self, frames: Array) -> Array:
         """(T, ..., M), adding up to 1 over the components."""
@@ -55,7 +73,8 @@ def log_sum_exp(scores: Array, axis: int = -1) -> Array:
     """SciPy's handles signs and infinities too, at several times the cost."""
     top = scores.max(axis=axis, keepdims=True)
     # Below the floor a term adds nothing, and its exponential is a denormal number, which is slow.
-    shares = np.maximum(scores - top, _NEGLIGIBLE)
+    shares = scores - top
+    np.maximum(shares, _NEGLIGIBLE, out=shares)
     return np.asarray(top.squeeze(axis) + np.log(np.exp(shares, out=shares).sum(axis=axis)))
 
 

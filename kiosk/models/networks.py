@@ -52,7 +52,7 @@ class Networks:
 def voice_windows(frames: int) -> Array:
     """(windows, 200) the frames that each window holds. Speech shorter than a window is repeated."""
     spare = max(frames - _WINDOW_FRAMES, 0)
-    starts = np.linspace(0, spare, min(1 + int(np.ceil(spare / 150)), _MOST_WINDOWS)).astype(int)
+    starts = np.linspace(0, spare, min(1 + int(np.ceil(spare / _WINDOW_FRAMES)), _MOST_WINDOWS)).astype(int)
     return np.asarray((starts[:, None] + np.arange(_WINDOW_FRAMES)) % frames)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, Integer, Table, cast, delete, func, select, update
-from sqlalchemy.dialects import postgresql, sqlite
 
 from kiosk.domain.access import FIRST_DOOR, Door, Group, Guesses, Holiday, Operator, Pin, Schedule, SitePolicy
 from kiosk.domain.outputs import Output
@@ -98,7 +98,7 @@ class Transaction:
 
     def upsert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         if rows:
-            insert: Any = (postgresql if self.connection.dialect.name == "postgresql" else sqlite).insert(table)
+            insert = import_module(f"sqlalchemy.dialects.{self.connection.dialect.name}").insert(table)
             others = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
             self.connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=others), rows)
 

@@ -59,7 +59,7 @@ class Backend(QObject):
         self._scorer, self._chimes = Worker("scorer"), Worker("chimes")
         self._cancel = threading.Event()
         self._start = start
-        self.restart()
+        QTimer.singleShot(_TICK_MS + 1, self, self.restart)  # the window first: loading would slow its making
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._tick)
         self._timer.start()

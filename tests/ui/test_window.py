@@ -213,6 +213,7 @@ def test_the_digits_are_on_the_screen_only_while_the_attempt_is_under_way(qtbot,
     )
     door = window.door
     window.backend.tick.connect(lambda: shown.add((bool(asked), door.digits.digits)))
+    qtbot.waitUntil(lambda: bool(shown))
     press(door.start)
     assert door.headline.text() == "Welcome, Ada"
     assert shown - {(True, "")} == {(False, ""), (True, asked[0].digits)}
