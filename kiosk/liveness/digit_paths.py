@@ -20,6 +20,7 @@ class Path:
 
     place: Array
     state: Array
+    log_likelihood: float  # of all the frames
 
     def extent(self, place: int) -> tuple[int, int]:
         """The frames of one digit, without its pause."""
@@ -73,7 +74,8 @@ def _held(entries: Array, sums: Array) -> Array:
 
 
 def _traced(steps: Sequence[tuple[list[Array], Array]], length: int) -> Path:
-    path, stop = Path(np.full(length, -1), np.full(length, STATES)), length
+    best = float(steps[-1][1][..., length].max())
+    path, stop = Path(np.full(length, -1), np.full(length, STATES), best), length
     for place, (entries, ends) in reversed(list(enumerate(steps))):
         choice, paused = divmod(int(ends[..., stop].argmax()), 2)
         for state in reversed(range(STATES + paused)):

@@ -21,9 +21,11 @@ BEST_STRINGS, EARLY_ENDS = 80, 20
 _SHORTEST_WORD_FRAMES = 13
 _FURTHEST_FROM_BEST = 400  # in clear speech, one wrong digit costs more
 _LEAST_CLARITY = 1.5
+_FIFTH_WORD_GAINS = 150  # over four words; cutting one of four in two gains up to 50, and a real fifth about 500
 _FLOOR = 0.06
 _BESIDE_FRAMES = 41
 _ONSET_FRAMES = 10
+_ANY_DIGITS = [slice(None)] * (LENGTH + 1)
 
 
 def digit_features(mel: Array, speech: Array | None = None) -> Array:
@@ -90,9 +92,11 @@ class DigitModels:
         """
         if len(mel) < (LENGTH + 1) * STATES:
             return None
-        (rough,) = _words(*self._likelihoods(digit_features(mel)), [LENGTH])
-        spoken, pause, lead = self._likelihoods(digit_features(mel, _frames_of(rough, len(mel))))
-        five, six = _words(spoken, pause, lead, [LENGTH, LENGTH + 1])
+        search, _, lead = self._search(digit_features(mel))
+        rough = _words(search, *search.paths(lead, _ANY_DIGITS[:LENGTH], [LENGTH]))
+        search, pause, lead = self._search(digit_features(mel, _frames_of(rough, len(mel))))
+        fewer, *paths = search.paths(lead, _ANY_DIGITS, [LENGTH - 1, LENGTH, LENGTH + 1])
+        five, six = (_words(search, path) for path in paths)
         choices = [five, *(six[:index] + six[index + 1 :] for index in range(len(six)))]
 
         def rest(words: Sequence[_Word]) -> Array:
@@ -110,36 +114,36 @@ class DigitModels:
         marked = best if prompt is None else int(np.argmax([table[int(prompt)] for table in tables]))
         loud = loudness(level_dbfs(mel)).loud
         heard_out = not loud[choices[best][-1].stop :].any()
-        plain = heard_out and all(
-            word.spoken.stop - word.spoken.start >= _SHORTEST_WORD_FRAMES and loud[word.spoken].any()
-            for word in choices[best]
+        complete = paths[0].log_likelihood - fewer.log_likelihood > _FIFTH_WORD_GAINS
+        plain = (
+            heard_out
+            and complete
+            and all(
+                word.spoken.stop - word.spoken.start >= _SHORTEST_WORD_FRAMES and loud[word.spoken].any()
+                for word in choices[best]
+            )
         )
         return Answer(
             reduce(np.maximum, tables), _frames_of(choices[marked], len(mel)), float(gain / said.sum()), plain
         )
 
-    def _likelihoods(self, frames: Array) -> tuple[Array, Array, Array]:
-        """Of each state of each digit, (T, 10, STATES); of a pause; and of whatever may come first."""
+    def _search(self, frames: Array) -> tuple[Search, Array, Array]:
+        """With the (T,) log-likelihoods of a pause, and of whatever may come first."""
         pause = self.pause.log_likelihood(frames)
         gaussians = self.states.components(frames).reshape(len(frames), 10, STATES, -1)
         spoken = log_sum_exp(np.ascontiguousarray(np.moveaxis(gaussians, -1, 0)), axis=0)
-        return spoken, pause, np.maximum(pause, self.phrase.log_likelihood(frames))
+        return Search(spoken, pause), pause, np.maximum(pause, self.phrase.log_likelihood(frames))
 
 
-def _words(spoken: Array, pause: Array, lead: Array, counts: Sequence[int]) -> list[list[_Word]]:
-    """For each count: where that many digits lie, whichever they are, and how well each digit fits in each place."""
-    search = Search(spoken, pause)
-
-    def along(path: Path, count: int) -> list[_Word]:
-        extents = [path.extent(place) for place in range(count)]
-        between = [(stop + start) // 2 for (_, stop), (start, _) in pairwise(extents)]
-        cuts = [max(extents[0][0] - _ONSET_FRAMES, 0), *between, len(spoken)]
-        return [
-            _Word(start, stop, slice(*extent), search.each_digit(start, stop))
-            for (start, stop), extent in zip(pairwise(cuts), extents, strict=True)
-        ]
-
-    return list(map(along, search.paths(lead, [slice(None)] * max(counts), counts), counts))
+def _words(search: Search, path: Path) -> list[_Word]:
+    """Where the path's digits lie, whichever they are, and how well each digit fits in each place."""
+    extents = [path.extent(place) for place in range(path.place[-1] + 1)]
+    between = [(stop + start) // 2 for (_, stop), (start, _) in pairwise(extents)]
+    cuts = [max(extents[0][0] - _ONSET_FRAMES, 0), *between, len(path.place)]
+    return [
+        _Word(start, stop, slice(*extent), search.each_digit(start, stop))
+        for (start, stop), extent in zip(pairwise(cuts), extents, strict=True)
+    ]
 
 
 def _frames_of(words: Sequence[_Word], length: int) -> Array:
