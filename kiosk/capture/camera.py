@@ -42,6 +42,8 @@ class Camera:
         self.name: str | None = None  # once it has been opened; it is then found again under any index
         self._is_stream = "://" in address
         self._awaited_s = np.inf
+        self._stuck_on: int | None = None  # the digest of a picture that was found frozen or blank
+        self._others: set[tuple[int, str]] = set()  # cameras that were there beside it, and may be of the same model
 
     def expect_motion(self) -> None:
         """A stream may repeat a still scene exactly, but not someone who speaks. A sensor never repeats itself."""
@@ -56,13 +58,16 @@ class Camera:
                 t_s = time.monotonic()
                 if pacer.admits(t_s):
                     image = self._picture(device)
-                    if (digest := zlib.crc32(image.data)) != last:
+                    digest = zlib.crc32(image.data)
+                    if digest != last:
                         last, changed_s, self._awaited_s = digest, t_s, np.inf
-                    else:
-                        self._check_alive(
-                            image, t_s - (max(changed_s, self._awaited_s) if self._is_stream else changed_s)
-                        )
-                    yield Frame(t_s, image)
+                    may_rest = self._is_stream and digest != self._stuck_on
+                    if fault := _lifeless(image, t_s - (max(changed_s, self._awaited_s) if may_rest else changed_s)):
+                        self._stuck_on = digest
+                        raise self._failure(fault)
+                    if digest != self._stuck_on:
+                        self._stuck_on = None
+                        yield Frame(t_s, image)
         finally:
             self._awaited_s = np.inf
             device.release()
@@ -73,12 +78,6 @@ class Camera:
             raise self._failure("sent a picture that cannot be decoded.")
         small = cv2.resize(image, working_size(image.shape[1], image.shape[0]), interpolation=cv2.INTER_AREA)
         return cv2.cvtColor(small, cv2.COLOR_GRAY2BGR) if small.ndim == 2 else small
-
-    def _check_alive(self, image: Array, unchanged_s: float) -> None:
-        if unchanged_s > _FROZEN_AFTER_S and np.ptp(image) > 1:
-            raise self._failure("is frozen: it sends the same picture again and again.")
-        if unchanged_s > _BLACK_AFTER_S:
-            raise self._failure("sends only a blank picture. Is its shutter closed?")
 
     def _open(self) -> cv2.VideoCapture:
         # Failures are reported below, once and in plain words.
@@ -99,22 +98,32 @@ class Camera:
             if sys.platform == "linux" and not node.exists():
                 raise self._failure("was not found. Is it plugged in?")
             raise self._failure(f"cannot be opened. Another program may be using it. {permission_advice('Camera')}")
-        self.name = known.get(index)
+        self.name, self._others = known.get(index), {camera for camera in known.items() if camera[0] != index}
         device.set(cv2.CAP_PROP_FRAME_WIDTH, 640)
         device.set(cv2.CAP_PROP_FRAME_HEIGHT, 480)
         device.set(cv2.CAP_PROP_FPS, VIDEO_FPS)
         return device
 
     def _index(self, known: dict[int, str]) -> int:
+        """A link, as under /dev/v4l/by-id, names one camera for good. Otherwise its name finds it again."""
         given = re.fullmatch(r"(?:/dev/video)?([0-9]{1,4})", self.address)
-        given = given or re.fullmatch(r"/dev/video([0-9]+)", os.path.realpath(self.address))
         if given and self.name in (None, known.get(int(given[1]))):
             return int(given[1])
+        is_link = not given and self.address.startswith("/")
+        if is_link and (linked := re.fullmatch(r"/dev/video([0-9]+)", os.path.realpath(self.address))):
+            return int(linked[1])
+        self._others.intersection_update(known.items())
         wanted = (self.name or self.address).casefold()
-        named = [index for index, name in known.items() if wanted in name.casefold()]
-        if not named:
+        named = [index for index, name in sorted(known.items() - self._others) if wanted in name.casefold()]
+        if is_link or not named:
             raise self._failure("was not found, as a device or as a file. Is it plugged in?")
         return min(named, key=lambda index: known[index].casefold() != wanted)
 
     def _failure(self, cause: str) -> DeviceError:
         return DeviceError(f"Camera {without_secrets(self.address)} {cause}")
+
+
+def _lifeless(image: Array, unchanged_s: float) -> str | None:
+    if unchanged_s > _FROZEN_AFTER_S and np.ptp(image) > 1:
+        return "is frozen: it sends the same picture again and again."
+    return "sends only a blank picture. Is its shutter closed?" if unchanged_s > _BLACK_AFTER_S else None

@@ -7,17 +7,19 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from kiosk.capture.conversion import Pacer, Resampler, working_size
 from kiosk.domain.errors import RecordingError, file_problem
-from kiosk.domain.signals import SAMPLE_RATE, VIDEO_FPS, Frame, Sound
+from kiosk.domain.signals import VIDEO_FPS, Array, Frame, Sound
 
 LONGEST_S = 120
 LARGEST_BYTES = 2_000_000_000
 LARGEST_SIDE_PX = 8192
+_GAP_S = 0.1  # a longer one would put the sound out of time with the lips
 
 
 @dataclass(frozen=True)
@@ -48,21 +50,12 @@ class Recording:
 
     def sounds(self) -> Iterator[Sound]:
         with self._opened() as container:
-            if not container.streams.audio:
-                return
-            stream = container.streams.audio[0]
-            to_floats = av.AudioResampler("fltp")
             resampler: Resampler | None = None
-            t_s = 0.0
-            for coded in container.decode(stream):
+            for start_s, rate, block in self._unbroken(container):
                 if resampler is None:
-                    resampler = Resampler(coded.sample_rate)
-                    t_s = 0.0 if coded.time is None else coded.time - _start_s(container)
-                for block in to_floats.resample(coded):
-                    samples = resampler.convert(block.to_ndarray().T)
-                    yield Sound(t_s, samples)
-                    t_s += len(samples) / SAMPLE_RATE
-                    self._check_length(t_s)
+                    resampler, t_s = Resampler(rate), start_s
+                yield (sound := Sound(t_s, resampler.convert(block)))
+                t_s = sound.end_s
             if resampler is not None:
                 yield Sound(t_s, resampler.convert(np.zeros((0, 1), np.float32), last=True))
 
@@ -81,12 +74,25 @@ class Recording:
                     self._check_length(end_s)
             film = _film(container)
             counted_s = float(film.frames / film.average_rate) if film and film.average_rate else 0
-            promised_s = max(
-                (container.duration or 0) / av.time_base - _start_s(container),
-                counted_s * (container.format.name == "avi"),
-            )
+            promised_s = max(_duration_s(container), counted_s * (container.format.name == "avi"))
             if film and end_s < min(0.9 * promised_s, promised_s - 0.4):
                 raise self._refusal(f"cut off: it ends after {end_s:.1f} of its {promised_s:.1f} s")
+
+    def _unbroken(self, container: InputContainer) -> Iterator[tuple[float, int, Array]]:
+        """The default track's (n, channels) blocks, each after its time and rate. Gaps are filled with silence."""
+        if not isinstance(stream := container.streams.best("audio"), AudioStream):
+            return
+        to_floats, due_s = av.AudioResampler("fltp"), None
+        for coded in container.decode(stream):
+            rate, at_s = coded.sample_rate, (due_s or 0.0) if coded.time is None else coded.time - _start_s(container)
+            due_s = at_s if due_s is None else due_s
+            self._check_length(max(at_s, due_s))
+            while at_s - due_s > _GAP_S:
+                yield due_s, rate, np.zeros((count := round(min(at_s - due_s, 1) * rate) or 1, 1), np.float32)
+                due_s += count / rate
+            for block in to_floats.resample(coded):
+                yield due_s, rate, block.to_ndarray().T
+                due_s += block.samples / rate
 
     @contextmanager
     def _opened(self) -> Iterator[InputContainer]:
@@ -103,9 +109,10 @@ class Recording:
                 self.path.open("rb") as file,
                 av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container,
             ):
-                if not (container.streams.video or container.streams.audio):
+                # FFmpeg's `tty` would film a text file.
+                if container.format.name == "tty" or not (container.streams.video or container.streams.audio):
                     raise self._refusal("it holds neither picture nor sound")
-                self._check_length((container.duration or 0) / av.time_base)
+                self._check_length(_duration_s(container))
                 if film := _film(container):
                     self._check_size(film.width, film.height)
                 yield container
@@ -135,3 +142,8 @@ def _film(container: InputContainer) -> VideoStream | None:
 
 def _start_s(container: InputContainer) -> float:
     return (container.start_time or 0) / av.time_base
+
+
+def _duration_s(container: InputContainer) -> float:
+    """Matroska counts it from nought, and the others from the start."""
+    return (container.duration or 0) / av.time_base - _start_s(container) * ("matroska" in container.format.name)

@@ -68,6 +68,8 @@ def enroll(
             )
         if member and member.same_phrase and not (phrase or second_look):
             typer.echo("Without --phrase, the phrase experts will no longer judge this person.", err=True)
+        if member and member.second_look and not second_look:
+            typer.echo("This replaces their second look too; add it again with --second-look.", err=True)
         details = Details(name, groups, starts, expires, None, switch(visitor))
         if member and details != Details(name):
             raise KioskError("a member keeps their groups and dates; change them with kiosk people edit")

@@ -158,9 +158,9 @@ def as_odds(rate: float) -> str:
     return f"1 in {1 / rate:,.0f}"
 
 
-def without_secrets(address: str) -> str:
-    """A camera's, for a message or the log."""
-    return re.sub(r"(?<=://).*@|\?.*", "", address)
+def without_secrets(text: str) -> str:
+    """For a message or the log. Cameras take a password in any part of an address, so only its scheme is kept."""
+    return re.sub(r"(?<=://).+|^[^/]*:[^/].*@.*", "…", text, flags=re.DOTALL)
 
 
 def _line_of(name: object, text: str) -> str:

@@ -35,6 +35,7 @@ class Utterance:
     faults: Array = field(default_factory=_no_rows)  # of its signal, in the order of `quality.FAULTS`
     blurred_embeddings: Array = field(default_factory=_no_rows)  # of blurred copies of the face, to enrol with
     plain_embeddings: Array = field(default_factory=_no_rows)  # of single frames as they came, for the baseline
+    narrowband: bool = False  # it has no sound above 4 kHz, as from a telephone
     second_look: bool = False  # it was added to an enrolment later
 
 

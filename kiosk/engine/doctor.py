@@ -111,6 +111,7 @@ def _store(settings: Settings) -> Iterator[Finding]:
         site.store.sync()
         with site.store.copy.read() as transaction:
             audit.ends_of(transaction)
+        site.log.latest(1)
         found, members = troubles(site, datetime.now(UTC)), len(site.roster.everyone())
         site.close()
     except KioskError as error:

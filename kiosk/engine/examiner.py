@@ -71,6 +71,13 @@ class Examiner:
         known = [face.strongest[0] for face in faces if (said := face.on(0)) and said.witness.is_network]
         return bool(known) and bool(np.median(known) < _ANOTHER_FACE_BELOW)
 
+    def is_another_voice(self, takes: Sequence[Utterance], gallery: Gallery, number: int) -> bool:
+        """Whether most of the takes miss the bar that the door sets for this member's voice."""
+        parts = [self._scored(take, gallery, gallery.shortlist(take, number), dict, self._witnesses) for take in takes]
+        found = [part.judged(self.policy, number).evidence for part in parts]
+        passed = [e is not None and e.voice is not None and e.voice >= (e.voice_bar or 0) for e in found]
+        return 2 * sum(passed) <= len(passed)
+
     def _face(self, utterance: Utterance, gallery: Gallery, listed: Shortlist) -> Testimony:
         calibration = self.policy.calibration
         part = self._scored(utterance, gallery, replace(listed, rivals={}), dict, self._of_face)

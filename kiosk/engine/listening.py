@@ -98,7 +98,8 @@ class Listener:
                     raise InterruptedTakeError(Reason.TIMEOUT)
                 if has_ended(take):
                     return take
-                if stop := new_pause(speech, paused_at):
+                # The pictures may lag the sound.
+                if (stop := new_pause(speech, paused_at)) and take.sights and take.sights[-1].t_s >= last_word_s(take):
                     paused_at = stop
                     if at_pause(take):
                         return take

@@ -120,6 +120,10 @@ class Recogniser:
         look, first = takes.checked(), self.site.roster.enrolment(member)
         if not override:
             self._check_face(look, member)
+            if member.number in self.gallery and self.examiner.is_another_voice(
+                look.takes, self.gallery, member.number
+            ):
+                raise DoubtfulFaceError(f"this is not the voice that {member.name} enrolled before")
         kept = [take for take in first.takes if not take.second_look]
         both = replace(first, takes=[*kept, *(replace(take, second_look=True) for take in look.takes)])
         note = "for a second look" + " and an override" * override

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from kiosk.capture.source import Devices
 from kiosk.domain.challenge import UNHURRIED, USUAL, Pace, Question, new_prompt
-from kiosk.domain.decision import Decision, Outcome, Reason
+from kiosk.domain.decision import IDENTITY_REFUSALS, Decision, Outcome, Reason
 from kiosk.domain.errors import CancelledError
 from kiosk.domain.quality import Placement
 from kiosk.domain.settings import Challenge, Language
@@ -88,10 +88,10 @@ class Terminal:
             return doorway.conclude(Detail(Decision(Outcome.INCONCLUSIVE, Reason.PAUSED)))
         if question.digits and cancel.wait(self._asked_s + _NEW_DIGITS_AFTER_S - time.monotonic()):
             raise CancelledError
-        abandoned = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED))
+        abandoned, verdicts = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED)), list[Detail]()
         try:
             self._ask(question, language or settings.language)
-            detail = self._judge(question, claim, UNHURRIED if unhurried else USUAL, cancel)
+            detail = self._judge(question, claim, UNHURRIED if unhurried else USUAL, cancel, verdicts)
         except CancelledError:
             detail = abandoned
         except InterruptedTakeError as interruption:
@@ -101,11 +101,17 @@ class Terminal:
             detail = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ERROR))
         finally:
             self.gauges = None
+        drops = self.station.drops.so_far() - before
+        # A grant that does not come tells of a refusal. So one counts however the take ended, or tries would be free.
+        refusal = next((verdict for verdict in verdicts if verdict.decision.reason in IDENTITY_REFUSALS), None)
         if cancel.is_set():
-            if question.digits:
+            if refusal:
+                doorway.conclude(replace(refusal, drops=drops), trial)
+            elif question.digits:
                 doorway.record(abandoned, None, trial)
             raise CancelledError
-        return doorway.conclude(replace(detail, drops=self.station.drops.so_far() - before), trial)
+        logged = doorway.conclude(replace(refusal or detail, drops=drops), trial)
+        return logged if refusal in (None, detail) else replace(logged, detail=detail)
 
     def sound(self, outcome: Outcome) -> None:
         if self.site.settings.sounds:
@@ -142,18 +148,25 @@ class Terminal:
         if settings.spoken_prompts:
             self._devices.play(np.concatenate([*spoken_digits(question.digits, language), chime(None)]))
 
-    def _judge(self, question: Question, claim: int | None, pace: Pace, cancel: threading.Event) -> Detail:
-        """A take is judged once. A grant need not wait for the silence to last; a refusal does, or it would tell."""
+    def _judge(
+        self, question: Question, claim: int | None, pace: Pace, cancel: threading.Event, verdicts: list[Detail]
+    ) -> Detail:
+        """What the person is told. The take is judged once, into `verdicts`.
+
+        A grant need not wait for the silence to last; a refusal does, or it would tell that the digits were right.
+        """
         recogniser = self.recogniser
-        examination, early = recogniser.begin(claim, question if question.digits else None), list[Detail]()
+        examination = recogniser.begin(claim, question if question.digits else None)
 
         def at_pause(take: Take) -> bool:
-            if not early and examination.at_pause(take):
-                early.append(self.detail_of(take, recogniser.conclude(examination, take)))
-            return bool(early) and early[0].decision.person is not None
+            if not verdicts and examination.at_pause(take):
+                verdicts.append(self.detail_of(take, recogniser.conclude(examination, take)))
+            return bool(verdicts) and verdicts[0].decision.person is not None
 
         take = self._listener.listen(question, cancel, pace, self._asked_s if question.digits else None, at_pause)
-        detail = early[0] if early else self.detail_of(take, recogniser.conclude(examination, take))
+        if not verdicts:
+            verdicts.append(self.detail_of(take, recogniser.conclude(examination, take)))
+        (detail,) = verdicts
         if is_muted(take):
             return replace(detail, decision=Decision(Outcome.INCONCLUSIVE, Reason.MUTED))
         person = self.site.store.directory().get(PERSON, detail.decision.person) if pace is UNHURRIED else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import soxr
 
 from kiosk.domain.errors import KioskError
 from kiosk.domain.signals import Array, Frame
@@ -13,6 +14,7 @@ from kiosk.domain.signals import Array, Frame
 _SENSOR_NOISE = 6  # grey levels
 _FAULT_PERIOD_S = 1.5
 _FAULT_S = 0.6
+_NARROW = "8k"
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,14 @@ class Condition:
     video: str = "clean"
     snr_db: float | None = None
     bursts: bool = False  # the noise comes and goes
+    narrowband: bool = False  # sampled at 8 kHz
 
     def __str__(self) -> str:
         sound = "" if self.snr_db is None else f"{self.snr_db:g}{'b' if self.bursts else ''}"
-        return "+".join(part for part in (self.video, sound) if part not in ("", "clean")) or "clean"
+        return (
+            "+".join(part for part in (self.video, sound, _NARROW * self.narrowband) if part not in ("", "clean"))
+            or "clean"
+        )
 
 
 CLEAN = Condition()
@@ -34,9 +40,9 @@ def parse_conditions(snrs: str, videos: str) -> list[Condition]:
     sounds = []
     for word in _words(snrs):
         level = re.fullmatch(r"([-+]?[0-9]{1,2}(?:\.[0-9]+)?) ?(?:db)?(b?)", word)
-        if level is None and word != "clean":
-            raise KioskError(f"--snr: {word!r} is not 'clean', a level in dB like 10, or one in bursts like 10b")
-        sounds.append((float(level[1]), bool(level[2])) if level else (None, False))
+        if level is None and word not in ("clean", _NARROW):
+            raise KioskError(f"--snr: {word!r} is not 'clean', '8k', a level in dB like 10, or one in bursts like 10b")
+        sounds.append((float(level[1]), bool(level[2]), False) if level else (None, False, word == _NARROW))
     if unknown := [word for word in _words(videos) if word not in VIDEO_FAULTS]:
         raise KioskError(f"--video: {unknown[0]!r} is none of {', '.join(VIDEO_FAULTS)}")
     return list(dict.fromkeys(Condition(video, *sound) for video in _words(videos) for sound in sounds))
@@ -102,8 +108,12 @@ def noise_for(samples: Array, noise: Array, snr_db: float, rng: np.random.Genera
     return np.asarray(stretch * (samples.std() / (stretch.std() + 1e-12) * 10 ** (-snr_db / 20)), np.float32)
 
 
-def spoil_sound(samples: Array, rate: int, noise: Array, condition: Condition, rng: np.random.Generator) -> Array:
-    if condition.snr_db is None:
+def spoil_sound(
+    samples: Array, rate: int, noise: Array | None, condition: Condition, rng: np.random.Generator
+) -> Array:
+    if condition.narrowband:
+        return np.asarray(soxr.resample(soxr.resample(samples, rate, 8000), 8000, rate))
+    if condition.snr_db is None or noise is None:
         return samples
     added = noise_for(samples, noise, condition.snr_db, rng)
     if condition.bursts:

@@ -91,9 +91,8 @@ class Observer:
         return Corpus([clip for clip in clips if clip not in copies], observations, failures, copies)
 
     def spoilt(self, sound: Sound, condition: Condition, rng: np.random.Generator) -> Sound:
-        if self.noise is None:
-            return sound
-        return Sound(sound.t_s, spoil_sound(sound.samples, SAMPLE_RATE, read_noise(self.noise), condition, rng))
+        noise = read_noise(self.noise) if self.noise else None
+        return Sound(sound.t_s, spoil_sound(sound.samples, SAMPLE_RATE, noise, condition, rng))
 
     def _extract(self, path: Path, content: str, conditions: Sequence[Condition]) -> str | None:
         """Fill the cache for conditions that share their video, and return the cause if the clip is bad."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from kiosk.domain.quality import FAULTS
 from kiosk.domain.scores import PHRASE_EXPERTS, UNKNOWN, Scores
+from kiosk.domain.signals import Array
 from kiosk.domain.utterance import Utterance
 from kiosk.experts.background import Background
 from kiosk.experts.catalogue import catalogue
@@ -16,7 +17,9 @@ Templates: TypeAlias = Mapping[str, Template]  # one person's, by expert
 
 SIGNAL = "signal"  # beside the templates: the faults of the takes that they were made from
 READING = "reading:"  # before the name of an expert's template of the person reading digits
-_UNMEASURED = {"faults": np.ones(len(FAULTS))}  # nothing is worse than that, so no allowance is made
+# Sound at 8 kHz against sound at 16 lowers everyone's scores, as noise does. Members lose nearly three times this much,
+# but a larger allowance would let more strangers' voices pass than in clean sound, and anyone can filter their voice.
+_OTHER_BANDWIDTH = 0.5 * (np.array(FAULTS) == "noise")
 _BATCH = 16  # people scored at once, which bounds the memory that a large gallery takes
 
 
@@ -45,7 +48,8 @@ class Panel:
             if usable and (same_phrase or name not in PHRASE_EXPERTS):
                 templates[name] = expert.enrol(usable)
         if measured := [take.faults for take in takes if len(take.faults)]:
-            templates[SIGNAL] = {"faults": np.median(measured, axis=0)}
+            narrowband = np.array(sorted({take.narrowband for take in takes}))
+            templates[SIGNAL] = {"faults": np.median(measured, axis=0), "narrowband": narrowband}
         return templates
 
     def score(self, utterance: Utterance, people: Sequence[Templates], only: Collection[str] | None = None) -> Scores:
@@ -65,8 +69,7 @@ class Panel:
                 raise FloatingPointError(f"{name} gave a score that is not a number")
             cohort[name], gallery[name] = scores[: -len(known)], np.full(len(people), UNKNOWN)
             gallery[name][known] = scores[-len(known) :]
-        enrolled = np.reshape([person.get(SIGNAL, _UNMEASURED)["faults"] for person in people], (-1, len(FAULTS)))
-        worse = np.maximum(utterance.faults - enrolled, 0) if len(utterance.faults) else 0 * enrolled
+        worse = np.reshape([_worse(utterance, person.get(SIGNAL)) for person in people], (-1, len(FAULTS)))
         return Scores(gallery, cohort, abstentions, worse)
 
 
@@ -77,6 +80,14 @@ def without_phrase(templates: Templates) -> Templates:
 def as_reader(templates: Templates) -> Templates:
     own = {name.removeprefix(READING): template for name, template in templates.items() if name.startswith(READING)}
     return {**without_phrase(templates), **own}
+
+
+def _worse(utterance: Utterance, enrolled: Template | None) -> Array:
+    """Than the enrolment, in each fault. No allowance is made where either was not measured."""
+    if enrolled is None or not len(utterance.faults):
+        return np.zeros(len(FAULTS))
+    other_bandwidth = utterance.narrowband not in enrolled.get("narrowband", [False])
+    return np.asarray(np.maximum(utterance.faults - enrolled["faults"], other_bandwidth * _OTHER_BANDWIDTH))
 
 
 def _comparable(template: Template | None, utterance: Utterance) -> bool:

@@ -13,6 +13,7 @@ WINDOW = 400  # 25 ms
 _FFT = 512
 _LOWEST_HZ = 250
 _SILENCE = 1e-12
+_NARROW_BELOW = 10**-3.5  # in wideband speech the ratio measures -25 dB or more
 
 
 def log_mel(samples: Array) -> Array:
@@ -37,6 +38,13 @@ def _filter_bank() -> Array:
 def level_dbfs(mel: Array) -> Array:
     """(T,) loudness above 250 Hz, which leaves out rumble and hum."""
     return np.asarray(10 * np.log10(np.exp(mel).sum(axis=1)))
+
+
+def is_narrowband(samples: Array) -> bool:
+    """Whether whole hops of speech hold next to nothing above 4 kHz. The mel bands leak too much to tell."""
+    power = (np.abs(np.fft.rfft(samples.reshape(-1, HOP) * np.hanning(HOP))) ** 2).mean(axis=0)
+    hz = np.fft.rfftfreq(HOP, 1 / SAMPLE_RATE)
+    return bool(power[(hz > 4600) & (hz < 7000)].mean() < _NARROW_BELOW * power[(hz > 2000) & (hz < 3400)].mean())
 
 
 def mfcc(mel: Array, count: int) -> Array:

@@ -56,7 +56,9 @@ def observe(
             utterance = replace(utterance, plain_embeddings=_stack(singles, FACE_DIMENSIONS))
     start_s = float(times_s[rows.start]) if speech.span else min((sight.t_s for sight in take.sights), default=0.0)
     quality = _quality(take, speech, rows, views)
-    return Observation(replace(utterance, faults=np.array([quality.faults[name] for name in FAULTS])), quality, start_s)
+    faults, voiced = np.array([quality.faults[name] for name in FAULTS]), rows.start + np.flatnonzero(utterance.voiced)
+    narrowband = len(voiced) > 0 and cepstra.is_narrowband(take.samples(voiced))
+    return Observation(replace(utterance, faults=faults, narrowband=narrowband), quality, start_s)
 
 
 def features_of(take: Take, rows: slice, active: Array, views: Sequence[FaceView]) -> Utterance:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason, Vote
 from kiosk.domain.quality import Faults
-from kiosk.domain.rule import Rule
+from kiosk.domain.rule import Rule, parse_rule
 from kiosk.domain.scores import LIP_SYNC, UNKNOWN, Scores
 from kiosk.domain.settings import DEFAULT_FALSE_ACCEPT_RATE
 from kiosk.domain.signals import Array
@@ -33,8 +33,9 @@ class Policy:
 
     @property
     def experts(self) -> frozenset[str]:
-        witnesses = (*self.calibration.face, *self.calibration.voice)
-        return self.rule.experts.union([VERIFIER, LIP_SYNC], *(witness.weights for witness in witnesses))
+        """With the default rule's: it judges the digits, and trying another rule then needs no new templates."""
+        witnesses, usual = (*self.calibration.face, *self.calibration.voice), parse_rule("kiosk").experts
+        return self.rule.experts.union(usual, [VERIFIER, LIP_SYNC], *(witness.weights for witness in witnesses))
 
     @property
     def bars_raised_by(self) -> float:

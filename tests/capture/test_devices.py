@@ -1,3 +1,4 @@
+import shutil
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -198,3 +199,42 @@ def test_a_chime_reaches_the_loudspeaker(pulse):
     heard = np.concatenate([block.samples for block in islice(stream, 100)])
     stream.close()
     assert (heard**2).sum() == pytest.approx(0.3**2 / 2 * 8000, rel=0.1)
+
+
+@pytest.mark.parametrize("level", [0, 90], ids=["blank", "frozen"])
+def test_a_stuck_camera_stays_failed_when_it_is_opened_again_until_its_picture_changes(webcams, level):
+    webcams.plug(0, "Webcam", lambda t_s: noisy(90)(t_s) if t_s > 30 else noisy(90)(0) * bool(level))
+    camera, counts = Camera("0"), []
+    for _ in range(3):
+        frames = []
+        with pytest.raises(DeviceError):
+            frames.extend(camera.frames(threading.Event()))
+        counts.append(len(frames))
+    webcams.now_s = 29
+    assert (counts[1:], next(camera.frames(threading.Event())).t_s > 30) == ([0, 0], True)
+
+
+@pytest.mark.parametrize("by_link", [False, True])
+def test_an_unplugged_camera_is_not_replaced_by_its_twin(webcams, by_link):
+    webcams.plug(0, "Webcam", noisy(200))
+    webcams.plug(2, "Webcam", noisy(20))
+    (link := webcams.folder / "outside").symlink_to("/dev/video0")
+    camera = Camera(str(link) if by_link else "0")
+    next(camera.frames(threading.Event()))
+    link.unlink()
+    shutil.rmtree(webcams.folder / "video0")
+    with pytest.raises(DeviceError, match="not found"):
+        next(camera.frames(threading.Event()))
+    webcams.plug(4, "Webcam", noisy(200))
+    link.symlink_to("/dev/video4")
+    assert next(camera.frames(threading.Event())).image.min() == 200
+
+
+@pytest.mark.parametrize("address", ["rtsp://door/user=admin&password=hunter2&channel=1", "admin:hunter2@door/stream"])
+def test_a_password_anywhere_in_an_address_stays_out_of_the_message(webcams, address):
+    webcams.plugged[address] = lambda _: noisy(90)(0)
+    camera = Camera(address)
+    with pytest.raises(DeviceError) as failure:
+        for _ in camera.frames(threading.Event()):
+            camera.expect_motion()
+    assert "hunter2" not in str(failure.value)

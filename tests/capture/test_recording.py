@@ -1,5 +1,7 @@
+import av
 import numpy as np
 import pytest
+from av.stream import Disposition
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -53,3 +55,29 @@ def test_a_playlist_does_not_open_the_file_that_it_names(tmp_path):
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
     with pytest.raises(RecordingError):
         list(Recording(tmp_path / "list.mp4").frames())
+
+
+def beeps(path, *tracks):
+    """Each track is the times of its half-second beeps, with nothing between them. The last track is the default."""
+    with av.open(path, "w") as container:
+        streams = [container.add_stream("pcm_f32le", 16000, layout="mono") for _ in tracks]
+        streams[-1].disposition = Disposition.default
+        for stream, times_s in zip(streams, tracks, strict=True):
+            for t_s in times_s:
+                block = av.AudioFrame.from_ndarray(np.full((1, 8000), 0.5, np.float32), "flt", "mono")
+                block.sample_rate, block.pts = 16000, round(16000 * t_s)
+                container.mux(stream.encode(block))
+    return Recording(path)
+
+
+def test_the_default_track_is_heard_with_its_gaps_however_late_its_clock_starts(tmp_path):
+    recording = beeps(tmp_path / "call.mkv", [300], [300, 302])
+    recording.check()
+    heard = recording.whole_sound().samples
+    assert heard.reshape(5, 8000).mean(axis=1) == pytest.approx([0.5, 0, 0, 0, 0.5], abs=0.01)
+
+
+def test_a_long_text_is_no_film(tmp_path):
+    (tmp_path / "notes.txt").write_text("Minutes of the meeting.\n" * 500)
+    with pytest.raises(RecordingError, match="neither picture nor sound"):
+        Recording(tmp_path / "notes.txt").check()

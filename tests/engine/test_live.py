@@ -1,11 +1,13 @@
 import threading
 import time
+from collections import deque
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from kiosk.access.pause import STREAK
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.demo.acting import Persona
@@ -189,6 +191,36 @@ def test_a_grant_comes_at_the_first_pause_and_a_refusal_waits_though_its_digits_
     decisions = [terminal.attempt(threading.Event()).decision for _ in range(2)]
     assert [(decision.person, decision.challenge) for decision in decisions] == [(1, True), (None, True)]
     assert [has_ended(take) for take in takes] == [False, True]
+
+
+def test_a_refusal_is_logged_and_counted_though_the_attempt_is_given_up_before_it_is_shown(
+    site, open_terminal, monkeypatch
+):
+    ada, ben, cancel = Persona("ada").at_door, Persona("ben").at_door, threading.Event()
+    dubbed = Player(
+        Recording(ADA), lambda q: SimpleNamespace(path=ADA, frames=ben(q).frames, whole_sound=ada(q).whole_sound)
+    )
+    terminal = open_terminal(dubbed.devices, challenge=Challenge.ONLY)
+    conclude = terminal.recogniser.conclude
+    monkeypatch.setattr(terminal.recogniser, "conclude", lambda *given: (conclude(*given), cancel.set())[0])
+    with pytest.raises(CancelledError):
+        terminal.attempt(cancel)
+    with site.store.copy.read() as transaction:
+        assert transaction.local(STREAK).denials == 1
+    assert [attempt.decision.challenge for attempt in site.log.latest(5)] == [True]
+
+
+def test_the_last_digit_is_not_judged_before_a_lagging_camera_has_shown_it(open_terminal):
+    player = actor("ada")
+
+    def late(stop):
+        held = deque(maxlen=13)
+        for frame in player.frames(stop):
+            held.append(frame.image)
+            yield Frame(frame.t_s, held[0])
+
+    terminal = open_terminal(replace(player.devices, frames=late), sound_delay_s=-0.8, challenge=Challenge.ONLY)
+    assert terminal.attempt(threading.Event()).decision.reason is Reason.MATCH
 
 
 def test_the_prompt_and_the_digits_are_spoken_before_anything_is_recorded(open_terminal):

@@ -18,6 +18,7 @@ from kiosk.engine.office.people import Details
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.recordings import read_take
 from kiosk.engine.site import Site
+from kiosk.evaluation.forgery import dubbed
 from kiosk.features.delay import sound_delay_s
 from kiosk.features.mesh import FaceMesh
 from kiosk.features.take import Take
@@ -162,6 +163,7 @@ FILES = {
     "60 fps.mkv": (("libx264", "flac"), {"fps": 60, "rate": 96000}),
     "browser.webm": (("libvpx", "libopus"), {"uneven": True, "layout": "stereo"}),
     "запись 录像.avi": (("mpeg4", "pcm_s16le"), {"rate": 11025}),
+    "telephone.mkv": (("libx264", "pcm_s16le"), {"rate": 8000}),
     "surround.mp4": (H264, {"layout": "5.1"}),
 }
 
@@ -215,21 +217,24 @@ def test_takes_that_would_make_a_degenerate_model_are_refused_with_the_reason(si
     assert site.roster.names() == {1: "Ada"}
 
 
-def test_a_second_look_raises_the_evidence_for_that_look_and_is_not_taken_from_another_face(data, door, home):
+def test_a_second_look_raises_the_evidence_for_that_look_and_is_not_taken_from_another_face_or_voice(data, door, home):
     shutil.copytree(door[0].site.settings.home, home)
     recogniser, vision = Recogniser(Site(door[0].site.settings.model_copy(update={"home": home}))), door[1]
 
-    def bespectacled(who, mood):
+    def bespectacled(who, mood, voice=None):
         clip = javanese(data, who, 2, mood)
-        return take_of(vision, wearing(pictures(clip), glasses), samples(clip))
+        own, other = (Sound(0, samples(each)) for each in (clip, javanese(data, voice or who, 2, mood)))
+        return take_of(vision, wearing(pictures(clip), glasses), (dubbed(other, own) if voice else own).samples)
 
-    def look(who):
-        takes = Takes([(str(mood), recogniser.observe(bespectacled(who, mood))) for mood in (1, 3, 4)], True)
+    def look(who, voice=None):
+        takes = Takes([(str(mood), recogniser.observe(bespectacled(who, mood, voice))) for mood in (1, 3, 4)], True)
         return recogniser.add_look(recogniser.site.roster.find("1"), takes, "test")
 
     before = recogniser.identify(probe := bespectacled(3, 2)).evidence.face
     with pytest.raises(KioskError, match="not the face"):
         look(5)
+    with pytest.raises(KioskError, match="not the voice that Member"):
+        look(3, voice=5)
     assert [look(3).takes, look(3).takes] == [8, 8]
     assert recogniser.identify(probe).evidence.face > before + 2
     assert recogniser.identify(take_of(vision, door[2], door[3])).person == 1

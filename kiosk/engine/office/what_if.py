@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kiosk.domain.decision import Decision
+from kiosk.domain.decision import Decision, Reason
 from kiosk.domain.events import Event, Filter, Kind
 from kiosk.domain.rule import parse_rule
 from kiosk.domain.settings import Settings
@@ -14,6 +14,7 @@ from kiosk.fusion.safety import Policy
 from kiosk.store.log import Attempt
 
 LATEST = 2000  # attempts that are replayed
+_NOT_BY_SCORES = (Reason.NETWORKS_MISSING, Reason.MUTED)
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Replay:
     attempts: int
     changed: Sequence[Changed]
     unscored: frozenset[str]  # experts of the rule that no attempt has a score from
+    only_latest: bool
 
     @property
     def summary(self) -> str:
@@ -40,6 +42,8 @@ class Replay:
             f"Of {self.attempts:,} attempts, {opened:,} more would be let in and {len(self.changed) - opened:,} fewer."
         )
         words = words if self.changed else f"None of {self.attempts:,} attempts would change."
+        if self.only_latest:
+            words += f" Only the latest {LATEST:,} were read."
         if self.unscored:
             words += f" No scores are stored for {', '.join(sorted(self.unscored))}, so they were left out of the rule."
         return words
@@ -50,11 +54,13 @@ def replay(site: Site, wanted: Filter, proposed: Settings) -> Replay:
     calibration = site_fitted(site.settings)[1]
     now, then = (Policy(parse_rule(s.rule), calibration, s.false_accept_rate) for s in (site.settings, proposed))
     count, changed, scored = 0, [], set[str]()
-    for event in site.log.find(replace(wanted, kinds=(Kind.ATTEMPT,)), LATEST, detail=True):
-        if stored := Attempt.of(event).detail.findings:
-            findings = Findings.from_json(stored)
+    events = site.log.find(replace(wanted, kinds=(Kind.ATTEMPT,)), LATEST, detail=True)
+    for event in events:
+        detail = Attempt.of(event).detail
+        if detail.findings and detail.decision.reason not in _NOT_BY_SCORES:
+            findings = Findings.from_json(detail.findings)
             count, change = count + 1, Changed(event, findings.decision(now), findings.decision(then))
             scored.update(findings.main.scores.gallery)
             if change.now.person != change.then.person:
                 changed.append(change)
-    return Replay(count, changed, then.rule.experts - scored)
+    return Replay(count, changed, then.rule.experts - scored, len(events) == LATEST)
