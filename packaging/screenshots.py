@@ -55,9 +55,15 @@ def main(folder: Path, size: tuple[int, ...], home: Path) -> None:
 
     def finish() -> None:
         views = {"dashboard": dashboard.history, "trends": dashboard.trends, "live": dashboard.live}
-        for name, view in views.items():
+        for name, view in (views | {"what-if": dashboard.what_if}).items():
             dashboard.show_view(view)
             shoot(name, after_ms=600)
+        for title, page in window.office.pages.items():
+            window.pages.setCurrentWidget(page)
+            shoot(f"page-{title.lower()}", after_ms=400)
+        window.sign_out()
+        window.door.use_pin.click()
+        shoot("pin", after_ms=400)
         window.close()
 
     window.backend.tick.connect(watch)
