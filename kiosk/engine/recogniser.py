@@ -142,6 +142,7 @@ class Recogniser:
 
     def begin(self, claim: int | None = None, question: Question | None = None) -> Examination:
         self.refresh()
+        self.gallery.load_colleagues()
         return Examination(self.examiner, self.gallery, claim, question)
 
     def conclude(self, examination: Examination, take: Take) -> Judged:

@@ -100,6 +100,10 @@ class Gallery:
         self._embedded.remove(number)
         self._patterned.remove(number)
 
+    def load_colleagues(self) -> list[Templates]:
+        """Every attempt needs them, whoever makes it."""
+        return [self[number] for number in self._sample]
+
     def unload(self) -> None:
         self._loaded.clear()
 
@@ -123,8 +127,11 @@ class Gallery:
             seen = _folded(utterance.face_texture, self._background) if len(utterance.face_texture) else None
             listed += patterned.best(patterned.scores(slice(None), seen), _BY_PATTERN)
         rivals = {number: self._voice_of(number, reading) for number in heard if number not in listed}
-        sample = [*embedded.sample(_COLLEAGUES), *patterned.sample(_BY_PATTERN)]
-        return Shortlist(sorted(set(listed)), rivals, [n for n in sample if n not in listed and n not in rivals])
+        return Shortlist(sorted(set(listed)), rivals, [n for n in self._sample if n not in listed and n not in rivals])
+
+    @property
+    def _sample(self) -> list[int]:
+        return [*self._embedded.sample(_COLLEAGUES), *self._patterned.sample(_BY_PATTERN)]
 
     def _voice_of(self, number: int, reading: bool) -> Templates:
         place = self._embedded.places[number]

@@ -79,4 +79,4 @@ class Chart(QWidget):
             if self._bars:
                 self.items[name].setOpts(brush=theme.fill(tone))
             else:
-                self.items[name].setPen(theme.colour(tone), width=2, style=dashes)
+                self.items[name].setPen(theme.colour(tone), width=2 * self.devicePixelRatioF(), style=dashes)
