@@ -11,6 +11,8 @@ from kiosk.cli import doors, log, machine, people, recognition, research, rules,
 from kiosk.cli.output import BAD_INPUT, complain
 from kiosk.domain.errors import KioskError, file_problem
 
+_LATEST_PYTHON = 12
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(recognition.enroll)
 app.command()(recognition.identify)
@@ -50,6 +52,9 @@ def window(
 
 
 def main() -> None:
+    if sys.version_info.minor > _LATEST_PYTHON:  # uv installs a wheel whatever upper bound it states
+        complain(f"it needs Python 3.11 or 3.{_LATEST_PYTHON}, and this is {sys.version.split()[0]}")
+        sys.exit(BAD_INPUT)
     logging.basicConfig(format="kiosk: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks must not lose a new PIN
