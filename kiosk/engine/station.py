@@ -55,6 +55,11 @@ class Station:
     def problems(self) -> list[str]:
         return [problem for problem in (self.camera_problem, self.microphone_problem) if problem]
 
+    @property
+    def live_picture(self) -> tuple[Frame, Sight] | None:
+        """None while the camera has failed, when the last picture is stale."""
+        return None if self.camera_problem else self.picture
+
     @contextmanager
     def recording(self, question: Question) -> Iterator["queue.Queue[Sight | Sound]"]:
         """Outside this, sound is only metered and faces are only followed: nobody is identified in passing."""

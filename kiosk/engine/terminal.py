@@ -59,13 +59,13 @@ class Terminal:
 
     @property
     def placement(self) -> Placement:
-        picture = None if self.station.camera_problem else self.station.picture
+        picture = self.station.live_picture
         return placement(*picture) if picture else Placement.NOBODY
 
     def pulse(self) -> Pulse:
         """The signal at this moment. Between takes there is only the best face."""
         station, gauges = self.station, self.gauges
-        picture = None if station.camera_problem else station.picture
+        picture = station.live_picture
         best = max(picture[1].faces, key=face_quality, default=None) if picture else None
         gauges = gauges or Gauges(face_quality(best) if best else 0)
         light = best.brightness if best else picture[1].brightness if picture else 0

@@ -55,9 +55,12 @@ def observe(
             ]
             utterance = replace(utterance, plain_embeddings=_stack(singles, FACE_DIMENSIONS))
     start_s = float(times_s[rows.start]) if speech.span else min((sight.t_s for sight in take.sights), default=0.0)
-    quality = _quality(take, speech, rows, views)
-    faults, voiced = np.array([quality.faults[name] for name in FAULTS]), rows.start + np.flatnonzero(utterance.voiced)
-    narrowband = len(voiced) > 0 and cepstra.is_narrowband(take.samples(voiced))
+    voiced = rows.start + np.flatnonzero(utterance.voiced)
+    samples = take.samples(voiced) if len(voiced) else np.zeros(0)
+    quality = _quality(take, speech, rows, views, samples)
+    measured = quality.faults
+    faults = np.array([measured[name] for name in FAULTS])
+    narrowband = len(samples) > 0 and cepstra.is_narrowband(samples)
     return Observation(replace(utterance, faults=faults, narrowband=narrowband), quality, start_s)
 
 
@@ -92,14 +95,14 @@ def _with_voice(utterance: Utterance, take: Take, rows: slice, networks: Network
     return replace(utterance, voice_embeddings=embeddings, voice_weights=weights)
 
 
-def _quality(take: Take, speech: Speech, rows: slice, views: Sequence[FaceView]) -> Quality:
+def _quality(take: Take, speech: Speech, rows: slice, views: Sequence[FaceView], samples: Array) -> Quality:
     voiced = speech.active[rows]
     speech_s = take.times_s[rows][voiced]
     seen_s = np.array([view.t_s for view in views])
     portraits = _portraits(views)
     speech_dbfs, clipping, variety = 0.0, 0.0, 1.0
     if voiced.any():
-        clipping = float((np.abs(take.samples(rows.start + np.flatnonzero(voiced))) > _FULL_SCALE).mean())
+        clipping = float((np.abs(samples) > _FULL_SCALE).mean())
         variety = _variety(take.mel[rows][voiced])
         speech_dbfs = float(cepstra.level_dbfs(np.log(np.exp(take.mel[rows][voiced]).mean(axis=0, keepdims=True)))[0])
     return Quality(

@@ -29,8 +29,8 @@ class VideoView(QWidget):
 
     def _follow(self) -> None:
         terminal, frame = self._backend.terminal, None
-        if self.isVisible() and terminal and not terminal.station.camera_problem and terminal.station.picture:
-            (frame, sight), gauges = terminal.station.picture, terminal.gauges
+        if self.isVisible() and terminal and (picture := terminal.station.live_picture):
+            (frame, sight), gauges = picture, terminal.gauges
             self._face_s = frame.t_s if sight.faces or gauges else self._face_s
             self._lips = [face.lip_centre for face in sight.faces if gauges and gauges.speaker == face.track]
             self._placed = terminal.placement is Placement.GOOD
