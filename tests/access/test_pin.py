@@ -6,21 +6,26 @@ from kiosk.domain.decision import Reason
 from kiosk.engine.office import people
 from kiosk.engine.site import Site
 
-NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
+
+@pytest.fixture
+def reason():
+    """Time runs from the present, since a door compares it with its last contact with the database."""
+    start = datetime.now(UTC)
+
+    def tried(site, pin, seconds=0, number=1):
+        return site.doorway.try_pin(number, pin, start + timedelta(seconds=seconds)).decision.reason
+
+    return tried
 
 
-def reason(site, pin, seconds=0, number=1):
-    return site.doorway.try_pin(number, pin, NOON + timedelta(seconds=seconds)).decision.reason
-
-
-def test_a_pin_opens_for_its_own_member_alone_and_is_not_stored(site, home, ada_pin):
+def test_a_pin_opens_for_its_own_member_alone_and_is_not_stored(site, home, ada_pin, reason):
     people.add(site.store, "test", people.Details("Ben"))
     assert [reason(site, ada_pin, number=number) for number in (1, 2, 3)] == [Reason.PIN, *[Reason.WRONG_PIN] * 2]
     assert reason(site, "") is Reason.WRONG_PIN
     assert ada_pin.encode() not in (home / "kiosk.db").read_bytes()
 
 
-def test_guessing_is_paused_for_longer_each_time_and_across_restarts(either, ada_pin):
+def test_guessing_is_paused_for_longer_each_time_and_across_restarts(either, ada_pin, reason):
     for _ in range(5):
         assert reason(either, "wrong") is Reason.WRONG_PIN
     restarted = Site(either.settings)
@@ -35,13 +40,13 @@ def test_guessing_is_paused_for_longer_each_time_and_across_restarts(either, ada
     restarted.close()
 
 
-def test_a_new_pin_replaces_the_old_and_ends_a_pause(site, ada_pin):
+def test_a_new_pin_replaces_the_old_and_ends_a_pause(site, ada_pin, reason):
     for _ in range(5):
         reason(site, "wrong")
     assert [reason(site, pin) for pin in (people.renew_pin(site.store, "test", "Ada"), ada_pin)] == ["pin", "wrong_pin"]
 
 
-def test_guesses_at_several_doors_count_together_even_those_made_while_cut_off(site, join, postgres, ada_pin):
+def test_guesses_at_several_doors_count_together_even_those_made_while_cut_off(site, join, postgres, ada_pin, reason):
     back = join("Back")
     assert [reason(door, "wrong") for door in (site, back, site)] == [Reason.WRONG_PIN] * 3
     back.store.sync()
@@ -55,7 +60,7 @@ def test_guesses_at_several_doors_count_together_even_those_made_while_cut_off(s
 
 
 @pytest.mark.parametrize("days", [-400, 400])
-def test_a_clock_that_jumps_does_not_pause_a_pin_for_good(site, ada_pin, days):
+def test_a_clock_that_jumps_does_not_pause_a_pin_for_good(site, ada_pin, reason, days):
     for _ in range(5):
         reason(site, "wrong")
     assert reason(site, ada_pin, days * 86400) is Reason.PIN
