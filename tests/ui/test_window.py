@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import threading
 from dataclasses import replace
@@ -186,7 +187,7 @@ def test_every_refusal_on_identity_reads_the_same_at_the_door():
     assert "finish enrolling" in words.hint
 
 
-def test_the_demo_plays_by_itself_in_its_own_home(qtbot, windows, home, tmp_path, capsys, monkeypatch):
+def test_the_demo_plays_by_itself_in_its_own_home(qtbot, wait, windows, home, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the demo opened a connection"), raising=False)
     window, autopilot = demo_window(Settings(home=home), tmp_path / "throwaway")
     windows.append(window)
@@ -198,11 +199,11 @@ def test_the_demo_plays_by_itself_in_its_own_home(qtbot, windows, home, tmp_path
     assert all(line["synthetic"] for line in lines)
     assert {line["person"] for line in lines if line["clip"].startswith("stranger")} == {None}
     dashboard = window.office.dashboard
-    qtbot.waitUntil(lambda: dashboard.history.table.rowCount() == len(lines) > 30)
+    wait(lambda: dashboard.history.table.rowCount() == len(lines) > 30)
     dashboard.show_view(dashboard.trends)
-    qtbot.waitUntil(
-        lambda: "Face reliability at Main door drops after 17:00: add light" in dashboard.trends.advice.text()
-    )
+    # The made-up evenings are dark, but the live visits are well lit, and may come later in the day.
+    advice = "Face reliability at Main door drops (after 17:00|between 17:00 and 19:00): add light"
+    wait(lambda: re.search(advice, dashboard.trends.advice.text()))
     assert not home.exists()
 
 
