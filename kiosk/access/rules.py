@@ -28,7 +28,7 @@ def refusal(site: Directory, door: Door, member: int, now: datetime) -> Reason |
     person, local = site.get(PERSON, member), local_time(door, now)
     if person is None:
         return Reason.NO_MATCH
-    if reason := shut_to_all(door) or _STANDINGS.get(person.standing(local.date())):
+    if reason := shut_to_all(door) or _STANDINGS.get(person.standing(local)):
         return reason
     groups = filter(None, (site.get(GROUP, name) for name in person.groups))
     here = [group for group in groups if group.doors is None or door.number in group.doors]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, time
 from typing import Annotated
 
 from annotated_types import Interval
@@ -40,6 +40,9 @@ class Person:
     second_look: bool = False
     more_time: bool = False  # to answer at the door
     unlock_s: Annotated[float, Interval(ge=0.5, le=60)] | None = None  # where that is longer than the door's own
+    # By the clock on each door's wall. Without one, the whole of that day counts.
+    start_time: time | None = None  # on the day `starts`
+    expiry_time: time | None = None  # on the day `expires`: the first moment at which they are refused
 
     @property
     def with_networks(self) -> bool:
@@ -50,12 +53,23 @@ class Person:
         wanted = {"digits": digits_asked and not self.with_digits, "networks": networks not in ("", self.networks)}
         return [part for part, lacking in wanted.items() if lacking and self.takes]
 
-    def standing(self, today: date) -> str:
+    def standing(self, local: datetime) -> str:
+        """Whether they may come at the moment `local`, which is by the clock on the door's wall."""
+        now = local.date(), local.time()
         if self.suspended:
             return "suspended"
-        if self.expires and today > self.expires:
+        if self.has_expired(*now):
             return "expired"
-        return "waiting" if self.starts and today < self.starts else "visitor" if self.visitor else "active"
+        if self.starts and now < (self.starts, self.start_time or time.min):
+            return "waiting"
+        return "visitor" if self.visitor else "active"
+
+    def has_expired(self, day: date, time_of_day: time) -> bool:
+        if self.expires is None:
+            return False
+        if self.expiry_time is None:
+            return day > self.expires
+        return (day, time_of_day) >= (self.expires, self.expiry_time)
 
 
 def clean_label(text: str, what: str = "name") -> str:

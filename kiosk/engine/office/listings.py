@@ -27,12 +27,12 @@ EVENT_COLUMNS = ("id", "time", "kind", "what", "outcome", "door", "member", "nam
 
 
 def people(site: Site) -> list[Row]:
-    today = datetime.now(UTC).astimezone().date()
+    now = datetime.now(UTC).astimezone()
     return [
         {
             "number": person.number,
             "name": person.name,
-            "standing": person.standing(today),
+            "standing": person.standing(now),
             "groups": ", ".join(person.groups),
             "starts": str(person.starts or ""),
             "expires": str(person.expires or ""),
