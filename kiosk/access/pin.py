@@ -9,12 +9,12 @@ from kiosk.access.guessing import hashed, matches, paused
 from kiosk.domain.access import Guesses, Pin
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
-from kiosk.store.replica import UNSENT_GUESSES
 from kiosk.store.store import Store
-from kiosk.store.transaction import GUESSES, PIN, Transaction
+from kiosk.store.transaction import GUESSES, PIN, Kind, Transaction
 from kiosk.store.vault import Vault
 
 PIN_DIGITS = 6
+UNSENT_GUESSES = Kind("unsent guesses", dict[str, Guesses])
 
 
 @dataclass(frozen=True)

@@ -66,10 +66,12 @@ class SitePolicy:
 
 @dataclass(frozen=True)
 class Guesses:
-    """Wrong ones in a row, at a PIN or a password."""
+    """Wrong tries in a row: at a PIN, a password, or a member's biometrics."""
 
     count: int = 0
     last_at: datetime | None = None
+    epoch: str = ""  # changes when an operator clears the count
+    latest_tries: tuple[str, ...] = ()  # their ids, so that none is counted twice
 
 
 @dataclass(frozen=True)

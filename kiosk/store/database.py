@@ -19,7 +19,7 @@ from kiosk.store.transaction import Transaction, first_records
 from kiosk.store.vault import KEY_BYTES, Vault
 
 DATABASE_FILE = "kiosk.db"
-_NO_PRIVILEGE = "42501"
+_NO_PRIVILEGE, _LOCK_NOT_AVAILABLE = "42501", "55P03"
 # A door must soon know that it is cut off, and one that dies while it writes must not hold up the rest.
 _POSTGRESQL = {
     "connect_timeout": 3,
@@ -32,6 +32,10 @@ _POSTGRESQL = {
 
 class StoreError(KioskError):
     """The database could not be reached, read or written."""
+
+
+class BusyError(StoreError):
+    """Another writer has the database, and did not finish in time."""
 
 
 class NewerSchemaError(KioskError):
@@ -84,25 +88,26 @@ class Database:
 
     @contextmanager
     def write(self, hurried: bool = False) -> Iterator[Transaction]:
-        """All or nothing, and on disk when it ends. A `hurried` one soon gives up waiting for another door's."""
-        with self.connected(writing=True) as connection:
-            if hurried and self.is_shared:
-                connection.execute(text("SET LOCAL lock_timeout = '500ms'"))
+        """All or nothing, and on disk when it ends. A `hurried` one soon gives up waiting for another writer."""
+        with self.connected(writing=True, hurried=hurried) as connection:
             yield self._opened(connection, writing=True)
 
     @contextmanager
-    def connected(self, writing: bool) -> Iterator[Connection]:
+    def connected(self, writing: bool, hurried: bool = False) -> Iterator[Connection]:
         try:
             with self._engine.connect() as connection:
                 if self.is_shared and not writing:
                     connection.execution_options(isolation_level="REPEATABLE READ")
                 with connection.begin():
+                    if hurried:
+                        connection.exec_driver_sql(
+                            "SET LOCAL lock_timeout = '500ms'" if self.is_shared else "PRAGMA busy_timeout = 100"
+                        )
                     if not self.is_shared:  # the driver would leave schema changes and reads outside the transaction
                         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
                     yield connection
         except DBAPIError as error:
-            kind = ForbiddenError if getattr(error.orig, "sqlstate", None) == _NO_PRIVILEGE else StoreError
-            raise kind(f"{self.name}: {str(error.orig).strip().splitlines()[0]}") from error
+            raise _kind_of(error)(f"{self.name}: {str(error.orig).strip().splitlines()[0]}") from error
         except PoolTimeoutError as error:
             raise StoreError(f"{self.name}: it is too slow to answer") from error
 
@@ -132,7 +137,7 @@ class Database:
             for draft in (*self.keys.home.glob("backup-*.part"), *self.keys.home.glob("restore-*.part")):
                 shutil.rmtree(draft, ignore_errors=True)
             with self._engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA busy_timeout = 500")  # no door can log while this waits
+                connection.exec_driver_sql("PRAGMA busy_timeout = 500")  # other writers are held up while this waits
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
@@ -170,6 +175,13 @@ class Database:
         if (vault := Vault.unlock(keys, check)) is None:
             raise WrongKeyError(f"{self.keys}: this is not the key of {self.name}")
         return vault
+
+
+def _kind_of(error: DBAPIError) -> type[StoreError]:
+    state = getattr(error.orig, "sqlstate", None)
+    if state == _LOCK_NOT_AVAILABLE or getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+        return BusyError
+    return ForbiddenError if state == _NO_PRIVILEGE else StoreError
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -61,12 +61,23 @@ class Members:
 
 @dataclass(frozen=True)
 class Directory:
-    """The site at one moment. Whatever is damaged is absent, and what is absent lets nobody in."""
+    """The site at one moment.
+
+    A record that cannot be read is left out, and named in `damaged`. Wherever a missing record would allow more than
+    the record did, ask `is_damaged` first.
+    """
 
     version: int = -1
     check: bytes = b""
     by_kind: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     members: Members = field(default_factory=Members)
+    damaged: frozenset[tuple[str, str]] = frozenset()  # each as its kind's name and its key
+
+    def is_damaged(self, kind: Kind[Any], key: object = None) -> bool:
+        """Whether that record cannot be read; without a key, whether any of its kind cannot."""
+        if key is None:
+            return any(name == kind.name for name, _ in self.damaged)
+        return (kind.name, str(key).casefold()) in self.damaged
 
     def all(self, kind: Kind[T]) -> list[T]:
         """By number or name."""
@@ -91,6 +102,9 @@ class Directory:
 
     @cached_property
     def policy(self) -> SitePolicy:
+        """Raises if it is damaged: the defaults could erase what the site's own policy keeps."""
+        if self.is_damaged(POLICY):
+            raise SealError("the site's policy is damaged; give each of its values again with: kiosk site policy")
         return self.get(POLICY, "site") or SitePolicy()
 
     def person(self, who: str) -> Person:
@@ -118,7 +132,8 @@ class Directory:
 
 
 class DirectoryCache:
-    def __init__(self) -> None:
+    def __init__(self, with_people: bool = True) -> None:
+        self._kinds = [name for name in _KEPT if with_people or name != PERSON.name]
         self._lock = threading.Lock()
         self._known = Directory()
 
@@ -129,24 +144,32 @@ class DirectoryCache:
             if known.check != transaction.vault.check or known.version > version:
                 known = Directory()
             if known.version != version:
-                by_kind = _updated(known, transaction)
+                by_kind, damaged = _updated(known, transaction, self._kinds)
                 people = by_kind.get(PERSON.name, known.members.by_key)
                 members = known.members if people is known.members.by_key else Members(people)
-                self._known = Directory(version, transaction.vault.check, by_kind, members)
+                self._known = Directory(version, transaction.vault.check, by_kind, members, damaged)
             return self._known
 
 
-def _updated(known: Directory, transaction: Transaction) -> dict[str, Mapping[str, Any]]:
-    records, changed = tables.records, dict[str, dict[str, Any]]()
-    kept = (records.c.kind if known.version < 0 else records.c.kind + "").in_(_KEPT)  # or by the versions' index
-    query = select(records.c.kind, records.c["key"], records.c.sealed).where(kept, records.c.version > known.version)
+def _updated(
+    known: Directory, transaction: Transaction, kinds: Sequence[str]
+) -> tuple[dict[str, Mapping[str, Any]], frozenset[tuple[str, str]]]:
+    """The records by kind, and those that are damaged."""
+    records, changed, damaged = tables.records, dict[str, dict[str, Any]](), set(known.damaged)
+    # Changes among many people are found by the index of versions. Joining text hides the index of kinds from SQLite.
+    by_version = known.version >= 0 and PERSON.name in kinds
+    kept = (records.c.kind + "" if by_version else records.c.kind).in_(kinds)
+    newer = (records.c.version if by_version else records.c.version + 0) > known.version
+    query = select(records.c.kind, records.c["key"], records.c.sealed).where(kept, newer)
     for kind, key, sealed in transaction.connection.execute(query):
         if kind not in changed:
             changed[kind] = dict(known.by_kind.get(kind, {}))
         changed[kind].pop(key, None)
+        damaged.discard((kind, key))
         try:
             if sealed is not None:
                 changed[kind][key] = _KEPT[kind].json.validate_json(transaction.vault.open(sealed, label(kind, key)))
         except SealError as error:
-            _log.error("%s, so it counts as absent", error)
-    return {**known.by_kind, **changed}
+            _log.error("%s", error)
+            damaged.add((kind, key))
+    return {**known.by_kind, **changed}, frozenset(damaged)

@@ -77,8 +77,7 @@ class Log:
 
     def add(self, event: Event) -> Event:
         """On this machine's disk when it returns. At a shared site it is uploaded afterwards."""
-        with self._store.copy.write() as transaction:
-            return audit.append(transaction, [event])[0]
+        return self._store.journal.write([event])[0]
 
     def attempt(self, identity: int) -> Attempt | None:
         with self._store.master.read() as transaction:

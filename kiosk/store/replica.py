@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select, update
 
-from kiosk.domain.access import Guesses
 from kiosk.domain.events import Event
 from kiosk.domain.events import Kind as EventKind
 from kiosk.store import audit, tables
@@ -13,7 +12,7 @@ from kiosk.store.chain import TamperedError
 from kiosk.store.database import Database, ForbiddenError
 from kiosk.store.envelopes import unwrap
 from kiosk.store.rotation import key_note, reseal_local
-from kiosk.store.transaction import GUESSES, Kind, Transaction
+from kiosk.store.transaction import Kind, Transaction
 
 _RECORDS_AT_ONCE = 200
 _EVENTS_AT_ONCE = 500
@@ -28,7 +27,6 @@ class Link:
 
 LINK, DOOR_NUMBER, SYNCED_AT = Kind("link", Link), Kind("door", int), Kind("synced at", datetime)
 _ANCHOR = Kind("anchor", tuple[int, str])  # the shared log's last event at the last pull
-UNSENT_GUESSES = Kind("unsent guesses", dict[str, Guesses])
 
 
 def pull(master: Database, copy: Database, door: int, now: datetime) -> None:
@@ -56,21 +54,16 @@ def pull(master: Database, copy: Database, door: int, now: datetime) -> None:
 def push(copy: Database, master: Database) -> None:
     """An event leaves this machine only once the database holds it, and the database takes none twice."""
     with copy.read() as ours:
-        waiting, guesses, found = audit.oldest(ours, _EVENTS_AT_ONCE), ours.local(UNSENT_GUESSES), []
+        waiting, found = audit.oldest(ours, _EVENTS_AT_ONCE), []
         try:
             audit.verify(ours, waiting[-1].id if len(waiting) == _EVENTS_AT_ONCE else None)
         except TamperedError as error:
             found = [Event(EventKind.SYSTEM, "tampering", ours.local(DOOR_NUMBER), note=f"at the door, {error}")]
-    if not (waiting or guesses or found):
+    if not (waiting or found):
         return
     with master.write() as theirs:
         audit.append(theirs, [*audit.unknown(theirs, waiting), *found])
-        for key, unsent in (guesses or {}).items():
-            if unsent.count > (theirs.get(GUESSES, key) or Guesses()).count:
-                theirs.put(GUESSES, key, unsent)
     with copy.write() as ours:
-        if ours.local(UNSENT_GUESSES) == guesses:
-            ours.put_local(UNSENT_GUESSES, None)
         if found:
             audit.rechain(ours, waiting[-1].id if waiting else 0)
         elif waiting:

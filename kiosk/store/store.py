@@ -7,8 +7,8 @@ go to `master`. That is the same file, unless the site is shared: then it is Pos
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import make_url
@@ -17,12 +17,13 @@ from kiosk.domain.access import FIRST_DOOR
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind
 from kiosk.domain.settings import Settings
-from kiosk.store import audit, replica
-from kiosk.store.database import DATABASE_FILE, Database, ForbiddenError, NewerSchemaError, WrongKeyError
+from kiosk.store import audit, replica, tries
+from kiosk.store.database import DATABASE_FILE, BusyError, Database, ForbiddenError, NewerSchemaError, WrongKeyError
 from kiosk.store.directory import Directory, DirectoryCache
+from kiosk.store.journal import LOCKED_HERE, Journal
 from kiosk.store.keys import Keys
 from kiosk.store.replica import DOOR_NUMBER, LINK, SYNCED_AT
-from kiosk.store.transaction import Transaction
+from kiosk.store.transaction import DOOR, Transaction
 
 _CLOCK_SLACK = timedelta(minutes=10)
 _log = logging.getLogger(__name__)
@@ -49,17 +50,24 @@ class Change:
 class Store:
     def __init__(self, settings: Settings) -> None:
         self.copy = self.master = Database.at(settings.home / DATABASE_FILE, Keys(settings.home, settings.key))
+        self.journal = Journal(self.copy, settings.home)
         self.door = FIRST_DOOR
         self.trouble: KioskError | None = None  # why the last sync failed
         self._link: replica.Link | None = None
         self._syncing = threading.RLock()
         self._copied, self._mastered = DirectoryCache(), DirectoryCache()
+        self._rules = DirectoryCache(with_people=False)
         self._follow_link()
 
     def directory(self) -> Directory:
         """As this machine knows it."""
         with self.copy.read() as transaction:
             return self._copied.at(transaction)
+
+    def rules(self) -> Directory:
+        """The directory without its people, and so quick to read after any import."""
+        with self.copy.read() as transaction:
+            return self._rules.at(transaction)
 
     @contextmanager
     def change(self, actor: str | None) -> Iterator[Change]:
@@ -78,8 +86,11 @@ class Store:
         with self._syncing:
             try:
                 self._follow_link()
+                self.journal.flush()
                 if self._link:
                     self._exchange(self._link)
+                with suppress(BusyError):  # it is tried again at the next sync
+                    self._hand_over()
                 self.trouble = None
             except KioskError as error:
                 if str(error) != str(self.trouble):
@@ -91,11 +102,27 @@ class Store:
         with self.copy.read() as transaction:
             if transaction.local(LINK) is None:
                 return False
-            synced_at, hours = transaction.local(SYNCED_AT), self._copied.at(transaction).policy.offline_hours
+            synced_at, hours = transaction.local(SYNCED_AT), self._rules.at(transaction).policy.offline_hours
         return synced_at is None or not -_CLOCK_SLACK <= now - synced_at <= timedelta(hours=hours)
 
     def close(self) -> None:
         self.master.close()
+
+    def _hand_over(self) -> None:
+        """Move what this door has noted for itself, its own lockdown and tries at members, into the site's records."""
+        locked, noted = self.journal.read(LOCKED_HERE), self.journal.read(tries.UNSHARED_TRIES) or []
+        if not (locked or noted):
+            return
+        with self.master.write(hurried=True) as transaction:
+            tries.share(transaction, noted)
+            if locked and (door := transaction.get(DOOR, self.door)):
+                transaction.put(DOOR, self.door, replace(door, locked_down=True))
+        if self._link:
+            self._exchange(self._link)
+        if noted:
+            self.journal.update(tries.UNSHARED_TRIES, lambda now: [t for t in now or () if t not in noted] or None)
+        if locked and (door := self.rules().get(DOOR, self.door)) and door.locked_down:
+            self.journal.write(values={LOCKED_HERE: None})
 
     def _exchange(self, link: replica.Link) -> None:
         try:

@@ -34,6 +34,7 @@ class Kind(Generic[T]):
 
 
 PERSON, PIN, GUESSES = Kind("person", Person), Kind("pin", Pin), Kind("guesses", Guesses)
+FAILED_MATCHES = Kind("failed matches", Guesses)  # attempts at a member's biometrics
 DOOR, GROUP, SCHEDULE = Kind("door", Door), Kind("group", Group), Kind("schedule", Schedule)
 HOLIDAY, OUTPUT, POLICY = Kind("holiday", Holiday), Kind("output", Output), Kind("policy", SitePolicy)
 OPERATOR, LAST = Kind("operator", Operator), Kind("last", datetime)  # when something was last done
@@ -87,11 +88,13 @@ class Transaction:
         return None if sealed is None else kind.json.validate_json(self.vault.open(sealed, label("local", kind.name)))
 
     def put_local(self, kind: Kind[T], value: T | None) -> None:
-        if value is None:
-            self.connection.execute(delete(tables.local).filter_by(name=kind.name))
+        self.put_local_bytes(kind.name, None if value is None else kind.json.dump_json(value))
+
+    def put_local_bytes(self, name: str, data: bytes | None) -> None:
+        if data is None:
+            self.connection.execute(delete(tables.local).filter_by(name=name))
         else:
-            sealed = self.vault.seal(kind.json.dump_json(value), label("local", kind.name))
-            self.upsert(tables.local, [{"name": kind.name, "sealed": sealed}])
+            self.upsert(tables.local, [{"name": name, "sealed": self.vault.seal(data, label("local", name))}])
 
     def leave_note(self, name: str, body: bytes = b"") -> None:
         self.upsert(tables.notes, [{"name": name, "at": datetime.now(UTC), "body": body}])

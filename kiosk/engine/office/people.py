@@ -17,6 +17,7 @@ from kiosk.domain.events import Filter
 from kiosk.domain.files import private_file
 from kiosk.domain.person import EVERYONE, LONGEST_NUMBER, Person, clean_name
 from kiosk.engine.office.values import checked, differences, is_nothing, listed, optional_date, yes_or_no
+from kiosk.store import tries
 from kiosk.store.directory import Directory
 from kiosk.store.log import Attempt, Log
 from kiosk.store.roster import Biometrics
@@ -179,7 +180,7 @@ def export(store: Store, actor: str, who: str, file: Path) -> Person:
 
 
 def erase(change: Change, number: int) -> None:
-    change.records.erase([PERSON.name, PIN.name, GUESSES.name, *BIOMETRICS], number)
+    change.records.erase([PERSON.name, PIN.name, *tries.COUNTERS, *BIOMETRICS], number)
     change.log("remove person", number)
 
 
@@ -187,7 +188,7 @@ def new_pin(change: Change, number: int) -> str:
     stored = change.records.get(PIN, number)
     pin, hashed = generate(change.records.vault, stored)
     change.records.put(PIN, number, Pin(hashed, stored.duress if stored else None))
-    change.records.put(GUESSES, number, Guesses())
+    tries.clear(change.records, number)
     return pin
 
 

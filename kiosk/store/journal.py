@@ -1,0 +1,135 @@
+"""This machine's own writes, its events and its local state, which never wait for another writer.
+
+An import or a change of key can hold the database for minutes. Meanwhile each write goes into a sealed file of its own
+in the folder `spool`, which is as durable. The next write that finds the database free moves those files into it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import ConfigDict, TypeAdapter
+
+from kiosk.domain.errors import file_problem
+from kiosk.domain.events import Event
+from kiosk.domain.events import Kind as EventKind
+from kiosk.domain.files import write_private
+from kiosk.store import audit
+from kiosk.store.database import BusyError, Database, StoreError
+from kiosk.store.transaction import Kind, Transaction
+from kiosk.store.vault import SealError, Vault, seal, unseal
+
+T = TypeVar("T")
+
+SPOOL_FOLDER = "spool"
+LOCKED_HERE = Kind("locked down", bool)  # a lockdown of this door that the site's records do not hold yet
+_TURN_WITHIN_S = 1.5
+
+
+@dataclass(frozen=True)
+class _Entry:
+    __pydantic_config__ = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    events: Sequence[Event]
+    values: Mapping[str, bytes | None]  # local records as JSON, by name; None deletes one
+
+
+_ENTRY = TypeAdapter(_Entry)
+
+
+class Journal:
+    """Safe to use from any thread, and from several programs at once."""
+
+    def __init__(self, database: Database, home: Path) -> None:
+        self._database, self._spool = database, home / SPOOL_FOLDER
+        self._lock = FileLock(home / "spool.lock", mode=0o600)
+
+    def read(self, kind: Kind[T]) -> T | None:
+        """The latest value of a local record. Raises `SealError` if it is damaged."""
+        if files := self._files():
+            with self._database.read() as transaction:
+                vault = transaction.vault
+            for file in reversed(files):
+                with suppress(FileNotFoundError):  # it has just been moved into the database
+                    if kind.name in (values := _opened(file, vault).values):
+                        data = values[kind.name]
+                        return None if data is None else kind.json.validate_json(data)
+        with self._database.read() as transaction:
+            return transaction.local(kind)
+
+    def write(self, events: Sequence[Event] = (), values: Mapping[Kind[Any], Any] | None = None) -> Sequence[Event]:
+        """All or nothing, and on disk when it returns. The events have their places, unless they had to be spooled."""
+        as_json = {k.name: None if value is None else k.json.dump_json(value) for k, value in (values or {}).items()}
+        entry = _Entry(events, as_json)
+        with self._turn():
+            try:
+                return self._commit(entry)
+            except BusyError:
+                self._put_in_spool(entry)
+                return events
+
+    def update(self, kind: Kind[T], change: Callable[[T | None], T | None], events: Sequence[Event] = ()) -> None:
+        """Replace a local record by what `change` makes of it, with no other write in between."""
+        with self._turn():
+            self.write(events, {kind: change(self.read(kind))})
+
+    def flush(self) -> None:
+        """Move the spool into the database, if that is free."""
+        if self._files():
+            with self._turn(), suppress(BusyError):
+                self._commit(_Entry((), {}))
+
+    def _commit(self, entry: _Entry) -> Sequence[Event]:
+        """A kill before the spool's files are deleted only repeats them, and the log takes no event twice."""
+        files = self._files()
+        with self._database.write(hurried=True) as transaction:
+            for spooled in (_opened(file, transaction.vault) for file in files):
+                _apply(transaction, audit.unknown(transaction, spooled.events), spooled.values)
+            placed = _apply(transaction, entry.events, entry.values)
+        for file in files:
+            file.unlink()
+        return placed
+
+    def _put_in_spool(self, entry: _Entry) -> None:
+        with self._database.read() as transaction:
+            audit.ends_of(transaction)  # a log that was tampered with takes no more events by this way either
+        place = max((int(file.stem) for file in self._files()), default=0) + 1
+        sealed = seal(_key(transaction.vault), _ENTRY.dump_json(entry), SPOOL_FOLDER)
+        write_private(self._spool / f"{place:012}.entry", sealed)
+
+    def _files(self) -> list[Path]:
+        """The oldest first."""
+        return sorted(self._spool.glob("*.entry"))
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        try:
+            with self._lock.acquire(timeout=_TURN_WITHIN_S, poll_interval=0.005):
+                yield
+        except Timeout as error:
+            raise BusyError(f"{self._spool}: another program is writing to it") from error
+        except OSError as error:
+            raise StoreError(file_problem(error, self._spool)) from error
+
+
+def _apply(transaction: Transaction, events: Sequence[Event], values: Mapping[str, bytes | None]) -> list[Event]:
+    for name, data in values.items():
+        transaction.put_local_bytes(name, data)
+    return audit.append(transaction, events) if events else []
+
+
+def _opened(file: Path, vault: Vault) -> _Entry:
+    """A damaged entry may have been a lockdown, so it stands for one."""
+    try:
+        return _ENTRY.validate_json(unseal(_key(vault), file.read_bytes(), SPOOL_FOLDER))
+    except SealError:
+        lost = Event(EventKind.SYSTEM, "lock down", note="an entry in the spool was damaged, and is lost")
+        return _Entry([lost], {LOCKED_HERE.name: b"true"})
+
+
+def _key(vault: Vault) -> bytes:
+    """It outlasts a change of the site's key, which is one of the writes that keep the database busy."""
+    return vault.fingerprint(b"the key of the spool")
