@@ -16,8 +16,8 @@ Person = Annotated[str, typer.Option(help="A member's number or name.")]
 Door = Annotated[str, typer.Option(help="A door's number or name.")]
 Kind = Annotated[str, typer.Option(help="attempt, trial, action, alert or system.")]
 Outcome = Annotated[str, typer.Option(help="granted, denied or inconclusive.")]
-Since = Annotated[str, typer.Option(help="The first day, like 2027-01-31.")]
-Until = Annotated[str, typer.Option(help="The last day.")]
+Since = Annotated[str, typer.Option(help="The first day, like 2027-01-31, or a moment, like '2027-01-31 19:00'.")]
+Until = Annotated[str, typer.Option(help="The last day, or moment.")]
 _TAMPERED = 1
 
 
@@ -107,7 +107,11 @@ def show_attempt(
 
 
 @app.command()
-def advice(door: Door = "", since: Since = "", until: Until = "") -> None:
+def advice(
+    door: Door = "",
+    since: Annotated[str, typer.Option(help="The first day, like 2027-01-31.")] = "",
+    until: Annotated[str, typer.Option(help="The last day.")] = "",
+) -> None:
     """Say what the attempts' traces call for."""
     from kiosk.engine.office.listings import Search
     from kiosk.engine.office.trends import trends

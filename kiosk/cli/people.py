@@ -16,9 +16,12 @@ operators = group("Operators: who may enrol people and change the site from the 
 
 Who = Annotated[str, typer.Argument(metavar="NAME", help="A member number, or a name that only one person has.")]
 Groups = Annotated[str | None, typer.Option(help="Their groups, with commas between.")]
-Starts = Annotated[str | None, typer.Option(help="Their first day, like 2027-01-31, or none.")]
-Expires = Annotated[str | None, typer.Option(help="Their last day, or none.")]
-Visitor = Annotated[bool | None, typer.Option("--visitor/--member", help="A visitor expires, by default after a day.")]
+Starts = Annotated[str | None, typer.Option(help="Their first day, like 2027-01-31 or '2027-01-31 9:00', or none.")]
+Expires = Annotated[str | None, typer.Option(help="Their last day, or a moment like '2027-01-31 19:00', or none.")]
+Visitor = Annotated[
+    bool | None,
+    typer.Option("--visitor/--member", help="A visitor needs --groups, and expires, by default after a day."),
+]
 
 
 @app.command("list")
@@ -73,6 +76,9 @@ def edit(
     unlock_seconds: Annotated[str | None, typer.Option(help="A longer unlock than the door's, or none.")] = None,
 ) -> None:
     """Change a person's name, groups, dates or needs."""
+    for option, value in (("--starts", starts), ("--expires", expires)):
+        if value is not None and not value.strip():
+            raise KioskError(f"{option} is empty; to take the date away, give none")
     needs = {"more_time": switch(more_time), "unlock_s": unlock_seconds}
     _edit(who, "Saved", name=name, groups=groups, starts=starts, expires=expires, visitor=switch(visitor), **needs)
 
@@ -95,10 +101,16 @@ def remove(who: Who, yes: Yes = False) -> None:
     from kiosk.engine.office import people
 
     with opened() as site:
-        person = site.roster.find(who)
-        confirm(yes, f"removing {person.name} (member {person.number})")
-        people.remove(site.store, ACTOR, str(person.number))
-    typer.echo(f"Removed {person.name} (member {person.number}).")
+        if people.is_damaged(site.store.directory(), who):
+            whom = f"member {int(who)}, whose record is damaged"
+            confirm(yes, f"removing {whom},")
+            people.remove_damaged(site.store, ACTOR, int(who))
+        else:
+            person = site.roster.find(who)
+            whom = f"{person.name} (member {person.number})"
+            confirm(yes, f"removing {whom}")
+            people.remove(site.store, ACTOR, str(person.number))
+    typer.echo(f"Removed {whom}.")
     if site.store.master.is_shared:
         typer.echo("PostgreSQL keeps old rows for a time; kiosk key rotate makes them unreadable.", err=True)
 

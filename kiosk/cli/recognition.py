@@ -73,6 +73,8 @@ def enroll(
         details = Details(name, groups, starts, expires, None, switch(visitor))
         if member and details != Details(name):
             raise KioskError("a member keeps their groups and dates; change them with kiosk people edit")
+        if member is None:
+            details.check_for_newcomer(site.store)
         recogniser = Recogniser(site)
         vision = Vision(recogniser.networks)
 

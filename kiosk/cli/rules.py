@@ -27,10 +27,12 @@ for _app, _name in ((groups, "groups"), (schedules, "schedules"), (holidays, "ho
 @groups.command("set")
 def set_group(
     name: str,
-    doors: Annotated[str | None, typer.Option(help="With commas between; or all, or none.")] = None,
+    doors: Annotated[
+        str | None, typer.Option(help="With commas between; all, with those that join later; or none.")
+    ] = None,
     schedule: Annotated[str | None, typer.Option(help="Its name, or always.")] = None,
 ) -> None:
-    """Add or change a group. A new one may use all doors, always, unless you say otherwise."""
+    """Add or change a group. A new one may use the doors that exist now, always, unless you say otherwise."""
     from kiosk.engine.office import rules
 
     with opened() as site:
@@ -72,7 +74,7 @@ def remove_schedule(name: str) -> None:
 
 @holidays.command("add")
 def add_holiday(day: str, name: Annotated[str, typer.Argument()] = "") -> None:
-    """Add a holiday, like 2027-12-25."""
+    """Add a holiday, like 2027-12-25, or up to 366 of them, like 2027-12-24..2027-12-31."""
     from kiosk.engine.office import rules
 
     with opened() as site:
@@ -82,7 +84,7 @@ def add_holiday(day: str, name: Annotated[str, typer.Argument()] = "") -> None:
 
 @holidays.command("remove")
 def remove_holiday(day: str) -> None:
-    """Make a holiday an ordinary day again."""
+    """Make a holiday an ordinary day again, or each one in a range like 2027-12-24..2027-12-31."""
     from kiosk.engine.office import rules
 
     with opened() as site:

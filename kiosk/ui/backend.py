@@ -3,7 +3,8 @@
 import gc
 import logging
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -14,6 +15,7 @@ from kiosk.domain.decision import Outcome
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import operator_actor
 from kiosk.domain.quality import Placement
+from kiosk.engine.office import operators
 from kiosk.engine.site import Site
 from kiosk.engine.watch import Watch
 from kiosk.store.transaction import OPERATOR, OUTPUT
@@ -48,6 +50,7 @@ class Backend(QObject):
         self.locksmith = Worker("locks")  # an unlock or a lockdown never waits behind a backup
         self.operator: Operator | None = None  # who is signed in
         self._admitted_at = 0
+        self._setting_own_password = False
         self._button: Button | None = None
         self._quiet_ticks = 0
         self.watch = Watch(
@@ -84,7 +87,8 @@ class Backend(QObject):
     def may_set_up(self) -> bool:
         """Whether whoever is at the window may create the first operator. Where there is a lock, they may not."""
         site = self.watch.site
-        return self.role is not Role.DOOR and not site.all(OPERATOR) and not site.all(OUTPUT)
+        is_in_use = any(site.all(kind) or site.is_damaged(kind) for kind in (OPERATOR, OUTPUT))
+        return self.role is not Role.DOOR and not is_in_use
 
     @property
     def has_public_page(self) -> bool:
@@ -93,11 +97,14 @@ class Backend(QObject):
 
     @property
     def operator_stands(self) -> bool:
-        """Whoever is signed in has not since been removed."""
-        site = self.watch.site
-        return (
-            self.operator is None or site.version <= self._admitted_at or bool(site.get(OPERATOR, self.operator.number))
-        )
+        """Whoever is signed in has not since been removed, and their password is still the one that they gave."""
+        if self._setting_own_password:
+            return True
+        operator, site = self.operator, self.watch.site
+        if operator is None or site.version < self._admitted_at:
+            return True
+        stored = site.get(OPERATOR, operator.number)
+        return stored is not None and stored.password_hash == operator.password_hash
 
     @property
     def actor(self) -> str:
@@ -109,6 +116,24 @@ class Backend(QObject):
     def sign_in(self, operator: Operator) -> None:
         self.watch.site = self.site.store.directory()
         self.operator, self._admitted_at = operator, self.watch.site.version
+
+    @contextmanager
+    def staying_signed_in(self, name: str, password: str) -> Iterator[None]:
+        """Around giving the operator `name` this password, on a worker's thread.
+
+        Whoever sets their own is signed in again with it, or they would never see their new recovery code.
+        """
+        operator = self.operator
+        self._setting_own_password = operator is not None and operator.name == name
+        try:
+            yield
+            if self._setting_own_password:
+                with suppress(KioskError):  # it has been changed once more, so they are signed out
+                    renewed = operators.sign_in(self.site, name, password)
+                    if self.operator is operator:
+                        self.sign_in(renewed)
+        finally:
+            self._setting_own_password = False
 
     def sign_out(self) -> None:
         self.note("sign out")

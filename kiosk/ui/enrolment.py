@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -134,7 +133,7 @@ class EnrolmentPage(Translated):
         self.takes.begin([], "")
         self.newcomer.setChecked(True)
         for text in (self.name, self.groups, self.phrase, self.details_error, self.welcome, self.credentials):
-            text.clear()
+            text.setText("")  # after `clear`, Ctrl+Z would bring back the last person's details
         for box in (self.consent, self.more_time):
             box.setChecked(False)
         self._show_result("")
@@ -158,7 +157,7 @@ class EnrolmentPage(Translated):
                 terminal.recogniser.check_may_add_look(member)
             name, groups = (member.name, None) if member else (clean_name(typed), self.groups.text())
             self._details = Details(name, groups, more_time=str(self.more_time.isChecked()))
-            self._details.applied(Person(0, "", datetime.now(UTC)), site.store.directory())
+            self._details.check_for_newcomer(site.store)
         except KioskError as error:
             self.details_error.setText(theme.sentence(error))
             return

@@ -48,7 +48,10 @@ class Field:
 
 
 class Form(QDialog):
-    """`job` runs on the worker. Words that it returns are shown, like a new PIN; with none the form closes."""
+    """`job` runs on the worker. Words that it returns are shown, like a new PIN; with none the form closes.
+
+    A form that `edits` something stored gives its job only the fields that the operator has changed.
+    """
 
     def __init__(
         self,
@@ -59,6 +62,7 @@ class Form(QDialog):
         about: str,
         fields: Sequence[Field],
         job: Callable[[Values], str | None],
+        edits: bool = False,
     ) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -72,6 +76,7 @@ class Form(QDialog):
             else:
                 rows.addRow(caption := QLabel(field.label), self._input(field))
                 caption.setMinimumHeight(_LINE_PX)
+        self._shown = {name: _value(widget) for name, widget in self.inputs.items()} if edits else {}
         self._fields, self._about = theme.scrolled(theme.framed(rows)), theme.label(about, "muted")
         self._about.setVisible(bool(about))
         self.message = theme.label()
@@ -102,6 +107,8 @@ class Form(QDialog):
         elif field.choices:
             widget = QComboBox()
             widget.addItems(list(field.choices))
+            if field.value and field.value not in field.choices:  # or the first choice would pass for the stored one
+                widget.addItem(field.value)
             widget.setCurrentText(field.value)
         else:
             widget = QLineEdit(field.value, placeholderText=field.hint)
@@ -123,7 +130,11 @@ class Form(QDialog):
         return theme.framed(theme.row(line, browse))
 
     def _submit(self) -> None:
-        values = {name: _value(widget) for name, widget in self.inputs.items()}
+        values = {
+            name: _value(widget)
+            for name, widget in self.inputs.items()
+            if _value(widget) != self._shown.get(name) or (isinstance(widget, QLineEdit) and widget.isModified())
+        }
         self.go.setEnabled(False)
         self._worker.run(lambda: self._job(values) if self._open else None, self._done, self._fail)
 

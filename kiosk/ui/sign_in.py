@@ -13,6 +13,7 @@ from kiosk.store.transaction import OPERATOR
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.passwords import confirmed, recovery_words
+from kiosk.ui.public_line import PublicLine
 from kiosk.ui.theme import Tone
 
 _WIDTH_PX = 560
@@ -36,7 +37,10 @@ class SignInPage(QWidget):
         self.about.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         theme.tint(self.message, Tone.BAD)
         self.name, self.code, self.password, self.again = self._lines = [
-            QLineEdit(placeholderText=name) for name in ("Name", "Recovery code", "Password", "Password, once more")
+            PublicLine("Name"),
+            PublicLine("Recovery code"),
+            PublicLine("Password", takes_paste=True),
+            PublicLine("Password, once more", takes_paste=True),
         ]
         for line in self._lines:
             line.setAccessibleName(line.placeholderText())
@@ -70,8 +74,11 @@ class SignInPage(QWidget):
         self._proved = None
         for line in self._lines:
             line.clear()
-        if self._backend.site.store.directory().all(OPERATOR):
+        site = self._backend.site.store.directory()
+        if site.all(OPERATOR):
             self._ask(_SIGN_IN)
+        elif site.is_damaged(OPERATOR):
+            self._ask(_SIGN_IN, "No operator's record can be read. On this machine, run: kiosk operators add NAME")
         elif self._backend.may_set_up:
             self._ask(_CREATE)
         else:
@@ -99,13 +106,19 @@ class SignInPage(QWidget):
         jobs: dict[str, Callable[[], tuple[Operator, str | None]]] = {
             _CREATE: lambda: operators.add_operator(site.store, None, name, confirmed(typed)),
             _SIGN_IN: lambda: (operators.sign_in(site, name, password), None),
-            _RECOVER: lambda: operators.recover(site, name, code, confirmed(typed)),
+            _RECOVER: lambda: self._recover(name, code, confirmed(typed)),
         }
         if self._proved:
             self.signed_in.emit(self._proved)
         elif self.go.isEnabled():
             self.go.setEnabled(False)
             self._backend.clerk.run(jobs[self.go.text()], self._accepted, self._refused)
+
+    def _recover(self, name: str, code: str, password: str) -> tuple[Operator, str]:
+        """The operator as they are with the new password, since one with the old would be signed out at once."""
+        site = self._backend.site
+        operator, new_code = operators.recover(site, name, code, password)
+        return site.store.directory().get(OPERATOR, operator.number) or operator, new_code
 
     def _accepted(self, answer: tuple[Operator, str | None]) -> None:
         operator, code = answer

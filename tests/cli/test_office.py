@@ -62,7 +62,7 @@ def test_every_wrong_row_is_named_and_nothing_is_imported(kiosk, sheet):
 
 def test_an_import_updates_by_number_and_suspends_leavers_but_a_dry_run_changes_nothing(site, kiosk, sheet):
     sheet(CLEAN)
-    kiosk("people", "add", "A Guest", "--visitor")
+    kiosk("people", "add", "A Guest", "--visitor", "--groups", "Staff")
     kiosk("people", "suspend", "Bo Li")
     before, update = listed(kiosk), "number,name,groups,suspended,expires\n17,José Díaz Ruiz,,\n18,Bo Li,,\n"
     planned = sheet(update, "--suspend-missing", "--dry-run").out.splitlines()

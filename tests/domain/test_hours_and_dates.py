@@ -1,11 +1,11 @@
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kiosk.domain.dates import DateOrder, parse_date
+from kiosk.domain.dates import DateOrder, moment_text, parse_date, parse_moment
 from kiosk.domain.errors import KioskError
 from kiosk.domain.schedule import covers, parse_hours
 
@@ -81,3 +81,39 @@ def test_a_date_comes_back_however_it_is_spelt(day):
 def test_a_date_is_never_guessed(typed):
     with pytest.raises(KioskError):
         parse_date(typed)
+
+
+@given(st.dates(date(2000, 1, 1), date(2068, 12, 31)), st.times())
+def test_a_time_of_day_comes_back_however_it_is_spelt(day, exact):
+    assert parse_moment(moment_text(day, exact)) == (day, exact)
+    moment = datetime.combine(day, time(exact.hour, exact.minute))
+    spellings = ("%Y-%m-%dT%H:%M", "%d.%m.%Y %H:%M:%S", "%B %d, %Y at %I:%M %p", "%d %b %Y, %I:%M%p")
+    assert {parse_moment(f"{moment:{spelling}}", DateOrder.DMY) for spelling in spellings} == {(day, moment.time())}
+
+
+def test_the_fraction_of_a_spreadsheets_day_is_a_time():
+    assert parse_moment("46391.791667") == (date(2027, 1, 4), time(19))
+    assert parse_moment("46391,0") == (date(2027, 1, 4), None)
+
+
+@pytest.mark.parametrize("day", ["2027-01-24", "24.01.2027", "24 Jan 2027", "46411"])
+@pytest.mark.parametrize(
+    "rest",
+    [
+        " 19:00",
+        " 19",
+        " 19h",
+        " 7pm",
+        "T1900",
+        " 00:00 EST",
+        " 00:00+01:00",
+        " or so",
+        "..",
+        " -",
+        " and",
+        "..2027-01-28",
+    ],
+)
+def test_nothing_after_a_date_is_dropped(day, rest):
+    with pytest.raises(KioskError):
+        parse_date(day + rest)

@@ -50,7 +50,7 @@ def alerts(site, hook, certificate):
         ({"suspended": "yes"}, "suspended"),
         ({"starts": "2027-01-05"}, "not_yet"),
         ({"expires": "2027-01-03"}, "expired"),
-        ({"visitor": "yes", "starts": "2027-01-03"}, "expired"),
+        ({"visitor": "yes", "groups": "everyone", "starts": "2027-01-03"}, "expired"),
         ({"groups": "nowhere"}, "not_this_door"),
         ({"groups": "Cleaners"}, "outside_hours"),
         ({"groups": "cleaners; staff"}, "match"),

@@ -146,7 +146,7 @@ def test_an_operator_sets_up_rules_people_and_a_relay_from_the_window(site, open
         == act(window, holidays, "Add", day="2031-12-25")
         == ""
     )
-    assert act(window, groups, "Add", name="Staff", schedule="Office") == ""
+    assert act(window, groups, "Add", name="Staff", doors="Main door", schedule="Office") == ""
     pin = re.search(r"PIN (\d+)", act(window, window.office.people, "Add", name="<i>Bo</i>", groups="staff"))[1]
     assert act(window, outputs, "Add", name="Strike", target=board.port) == ""
     assert act(window, outputs, "Test", "Strike") == "Sent."

@@ -7,17 +7,20 @@ from pathlib import Path
 
 from kiosk.domain.dates import DateOrder, order_of
 from kiosk.domain.errors import KioskError
+from kiosk.domain.events import Event, Kind
 from kiosk.domain.person import Person, parse_number
 from kiosk.domain.sheets import label, read_rows
 from kiosk.engine.office.people import Details
-from kiosk.engine.office.values import differences
+from kiosk.engine.office.values import DateStyle, differences, is_placeholder, listed
 from kiosk.store import audit
+from kiosk.store.bulk import EVENTS_AT_ONCE, SealedRecords, Snapshot, log_in_batches
 from kiosk.store.directory import Directory, DirectoryCache
 from kiosk.store.store import Store
-from kiosk.store.transaction import PERSON, PIN, Transaction
+from kiosk.store.transaction import DOOR, GROUP, PERSON, PIN
 
 MOST_ROWS = 200_000
 _MOST_ERRORS = 50
+_MOST_PLANS = 5
 _COLUMNS = ("number", *(detail.name for detail in fields(Details)), "first name", "last name")
 _SYNONYMS = {
     synonym: column
@@ -52,6 +55,14 @@ class RowsError(KioskError):
         )
 
 
+@dataclass(frozen=True)
+class _Numbers:
+    """Member numbers, as the keys of records."""
+
+    given: set[str]  # to anyone, even if they have since been erased
+    with_pin: set[str]
+
+
 @dataclass
 class Plan:
     added: list[Person] = field(default_factory=list)
@@ -78,7 +89,7 @@ class Plan:
 def import_people(
     store: Store, actor: str, file: Path, dry_run: bool, suspend_missing: bool, order: DateOrder | None = None
 ) -> Plan:
-    """By member number. An empty cell leaves a value as it is. Newcomers have no PIN yet."""
+    """By member number. An empty cell, or a placeholder, leaves a value as it is. Newcomers have no PIN yet."""
     rows = []
     for line, row in read_rows(file, _COLUMNS, ["number"], _SYNONYMS):
         rows.append((line, row))
@@ -87,47 +98,80 @@ def import_people(
     if not rows:
         raise KioskError(f"{file}: it lists nobody")
     order = order or order_of(row.get(column, "") for _, row in rows for column in ("starts", "expires"))
-    if dry_run:
+    style = DateStyle(order, of_spreadsheet=True)
+    for _ in range(_MOST_PLANS):
         with store.master.read() as transaction:
-            return _plan(file, rows, DirectoryCache().at(transaction), transaction, suspend_missing, order)
-    with store.change(actor) as change:
-        plan = _plan(file, rows, change.site, change.records, suspend_missing, order)
-        edits = [*plan.changed, *((person, replace(person, suspended=True)) for person in plan.suspended)]
-        change.records.put_all(PERSON, {p.number: p for p in (*plan.added, *(new for _, new in edits))})
-        events = [change.event("add person", person.number, "imported") for person in plan.added]
-        events += [change.event("edit person", new.number, f"imported; {differences(old, new)}") for old, new in edits]
-        audit.append(change.records, [*events, change.event("import people", note=plan.summary())])
-    return plan
+            snapshot, site = Snapshot(transaction.version, transaction.vault), DirectoryCache().at(transaction)
+            numbers = _Numbers(set(transaction.keys(PERSON)), set(transaction.keys(PIN)))
+        plan = _plan(file, rows, site, store.door, numbers, suspend_missing, style)
+        if dry_run or _carry_out(store, actor, plan, snapshot):
+            return plan
+    raise KioskError(f"{file}: people or groups kept changing while it was read, so nothing was imported; try again")
+
+
+def _carry_out(store: Store, actor: str, plan: Plan, snapshot: Snapshot) -> bool:
+    """False, with nothing changed, if the site is no longer the one that was planned for.
+
+    Other writers wait only while the records and the summary are written, which happens wholly or not at all. A large
+    import's events for each person follow in short batches.
+    """
+
+    def event(what: str, member: int | None, note: str) -> Event:
+        return Event(Kind.ACTION, what, store.door, member, actor=actor, note=note)
+
+    edits = [*plan.changed, *((person, replace(person, suspended=True)) for person in plan.suspended)]
+    people = {person.number: person for person in (*plan.added, *(new for _, new in edits))}
+    records = SealedRecords.of(PERSON, people, snapshot.vault)
+    events = [event("add person", person.number, "imported") for person in plan.added]
+    events += [event("edit person", new.number, f"imported; {differences(old, new)}") for old, new in edits]
+    at_once, later = (events, []) if len(events) <= EVENTS_AT_ONCE else ([], events)
+    store.sync()  # the site may have moved to a shared database meanwhile
+    with store.master.write() as transaction:
+        if not snapshot.still_holds(transaction, (PERSON, PIN, GROUP, DOOR)):
+            return False
+        records.write(transaction)
+        audit.append(transaction, [*at_once, event("import people", None, plan.summary())])
+    try:
+        log_in_batches(store.master, later)
+    except KioskError as error:
+        plan.notices.append(f"everyone was imported, but the log has no event of their own for some: {error}")
+    store.sync()
+    return True
 
 
 def _plan(
     file: Path,
     rows: list[tuple[int, dict[str, str]]],
     site: Directory,
-    transaction: Transaction,
+    here: int,
+    numbers: _Numbers,
     suspend_missing: bool,
-    order: DateOrder | None,
+    style: DateStyle,
 ) -> Plan:
     plan, errors, now = Plan(), [], datetime.now(UTC)
     if unused := [name for name in rows[0][1] if name and name not in _COLUMNS]:
         plan.notices.append(f"these columns are not used: {', '.join(unused)}")
-    given, seen = set(transaction.keys(PERSON)), dict[int, tuple[int, Person]]()
+    seen = dict[int, tuple[int, Person]]()
     for line, row in rows:
         try:
             number = parse_number(row["number"])
-            old, details = site.get(PERSON, number), _details(row)
-            if old is None and str(number) in given:
+            old = site.get(PERSON, number)
+            details = _details(row, is_known=old is not None)
+            if site.is_damaged(PERSON, number):
+                plan.notices.append(f"line {line} is left out: the record of member {number} is damaged")
+                continue
+            if old is None and str(number) in numbers.given:
                 plan.notices.append(
                     f"line {line} is left out: member {number} was erased, and no number is given twice"
                 )
                 continue
             if old is None and details.name is None:
                 raise KioskError(f"member {number} is new, and the file has no column for the name")
-            if old and _is_someone_else(old, details.name) and transaction.get(PIN, number):
+            if old and _is_someone_else(old, details.name) and str(number) in numbers.with_pin:
                 raise KioskError(
                     f"member {number} is known here as {old.name}; if it is the same person, rename them first"
                 )
-            person = details.applied(old or Person(number, "", now), site, order)
+            person = details.applied(old or Person(number, "", now), site, here, style)
             first, earlier = seen.setdefault(number, (line, person))
             if earlier != person:
                 raise KioskError(f"member {number} is on line {first} too, with other details")
@@ -146,10 +190,15 @@ def _plan(
     return plan
 
 
-def _details(row: Mapping[str, str]) -> Details:
+def _details(row: Mapping[str, str], is_known: bool) -> Details:
     cells = {detail.name: row.get(detail.name) for detail in fields(Details)}
     if cells["name"] is None and {"first name", "last name"} & row.keys():
         cells["name"] = f"{row.get('first name', '')} {row.get('last name', '')}"
+    for name in ("starts", "expires", "unlock_s"):
+        if is_placeholder(cells[name] or ""):
+            cells[name] = None
+    if is_known and not listed(cells["groups"] or ""):
+        cells["groups"] = None
     # An empty cell must never lift a suspension or an expiry, or move someone into the group that may go everywhere.
     return Details(**{name: cell if name == "name" else (cell or "").strip() or None for name, cell in cells.items()})
 

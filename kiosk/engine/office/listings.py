@@ -3,17 +3,18 @@
 import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
-from kiosk.domain.dates import parse_date
+from kiosk.domain.dates import moment_text, parse_moment
 from kiosk.domain.decision import Outcome
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind, operator_actor
 from kiosk.domain.files import private_file
 from kiosk.domain.person import parse_number
 from kiosk.domain.sheets import Cell, label, write_rows
+from kiosk.engine.office.people import wall_time
 from kiosk.engine.office.rules import describe_doors
 from kiosk.engine.site import Site
 from kiosk.store.directory import Directory
@@ -27,15 +28,17 @@ EVENT_COLUMNS = ("id", "time", "kind", "what", "outcome", "door", "member", "nam
 
 
 def people(site: Site) -> list[Row]:
-    now = datetime.now(UTC).astimezone()
+    directory, now = site.store.directory(), datetime.now(UTC)
+    groupings = {person.groups for person in directory.people}
+    local = {groups: wall_time(directory, groups, site.store.door, now) for groups in groupings}
     return [
         {
             "number": person.number,
             "name": person.name,
-            "standing": person.standing(now),
+            "standing": person.standing(local[person.groups]),
             "groups": ", ".join(person.groups),
-            "starts": str(person.starts or ""),
-            "expires": str(person.expires or ""),
+            "starts": moment_text(person.starts, person.start_time),
+            "expires": moment_text(person.expires, person.expiry_time),
             "enrolled": ", ".join(
                 part
                 for part, has in (
@@ -47,7 +50,7 @@ def people(site: Site) -> list[Row]:
                 if has
             ),
         }
-        for person in site.roster.everyone()
+        for person in directory.people
     ]
 
 
@@ -120,7 +123,7 @@ def policy(site: Site) -> list[Row]:
 
 @dataclass(frozen=True)
 class Search:
-    """A filter for the log, as typed. Dates are this machine's, and both ends count."""
+    """A filter for the log, as typed. Dates and times are this machine's unless they give a zone. Both ends count."""
 
     person: str = ""
     door: str = ""
@@ -139,8 +142,8 @@ class Search:
             member=None if not who else parse_number(who) if who.isdecimal() else site.person(who).number,
             door=site.door(self.door).number if self.door.strip() else None,
             outcome=label(self.outcome) or None,
-            since=_midnight(self.since, 0),
-            until=_midnight(self.until, 1),
+            since=_bound(self.since, is_end=False),
+            until=_bound(self.until, is_end=True),
         )
 
     def of_attempts(self, site: Directory) -> Filter:
@@ -149,9 +152,9 @@ class Search:
         return replace(wanted, member=None, subject=wanted.member)
 
     def scope(self, site: Directory) -> Scope:
+        """For trends, which are added up by the day, so a time of day is refused."""
         wanted = self.parsed(site)
-        first, last = (parse_date(text) if text.strip() else None for text in (self.since, self.until))
-        return Scope(first, last, wanted.door, wanted.member, wanted.outcome)
+        return Scope(_whole_day(self.since), _whole_day(self.until), wanted.door, wanted.member, wanted.outcome)
 
 
 def event_rows(site: Directory, events: Iterable[Event]) -> Iterator[Row]:
@@ -191,10 +194,23 @@ def export_log_to(site: Site, actor: str, search: Search, file: Path) -> None:
         text.detach()
 
 
-def _midnight(text: str, days_later: int) -> datetime | None:
+def _bound(text: str, is_end: bool) -> datetime | None:
+    """The first moment of what the text names, or for an end the first after it: after its day, or its second."""
     if not text.strip():
         return None
+    day, time_of_day = parse_moment(text)
+    length = timedelta(days=1) if time_of_day is None else timedelta(seconds=1)
     try:
-        return datetime.combine(parse_date(text) + timedelta(days_later), time()).astimezone()
+        start = datetime.combine(day, time_of_day or time.min)
+        return (start + length if is_end else start).astimezone()
     except (OverflowError, ValueError, OSError) as error:
         raise KioskError(f"{text!r} is out of range") from error
+
+
+def _whole_day(text: str) -> date | None:
+    if not text.strip():
+        return None
+    day, time_of_day = parse_moment(text)
+    if time_of_day is not None:
+        raise KioskError(f"{text!r} has a time, and trends and advice go by whole days; write it like 2027-01-31")
+    return day

@@ -3,26 +3,41 @@
 import io
 import json
 import zipfile
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from itertools import chain
 from pathlib import Path
 
 from kiosk.access.pin import generate
 from kiosk.access.rules import local_time
-from kiosk.domain.access import Guesses, Pin
-from kiosk.domain.dates import DateOrder
+from kiosk.domain.access import Guesses, Pin, Role
+from kiosk.domain.dates import moment_text
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
 from kiosk.domain.files import private_file
-from kiosk.domain.person import EVERYONE, LONGEST_NUMBER, Person, clean_name
-from kiosk.engine.office.values import checked, differences, is_nothing, listed, optional_date, yes_or_no
+from kiosk.domain.person import EVERYONE, LONGEST_NUMBER, Person, clean_name, parse_number
+from kiosk.engine.office.values import (
+    TYPED,
+    DateStyle,
+    Precondition,
+    checked,
+    differences,
+    is_nothing,
+    listed,
+    unconditional,
+    wall_moment,
+    yes_or_no,
+)
 from kiosk.store import tries
 from kiosk.store.directory import Directory
 from kiosk.store.log import Attempt, Log
 from kiosk.store.roster import Biometrics
 from kiosk.store.store import Change, Store
 from kiosk.store.transaction import ARCHIVES, BIOMETRICS, DOOR, GROUP, GUESSES, OUTPUT, PERSON, PIN
+from kiosk.store.vault import SealError
+
+_EARLIEST_EXPIRY_YEAR = 2000  # other systems write 1900 or 1970 for no date, which would lead to erasure
 
 
 @dataclass(frozen=True)
@@ -38,16 +53,16 @@ class Details:
     more_time: str | None = None
     unlock_s: str | None = None
 
-    def applied(self, person: Person, site: Directory, order: DateOrder | None = None) -> Person:
-        if self.name is not None:
-            person = replace(person, name=clean_name(self.name))
-        if self.groups is not None:
-            names = [site.named(GROUP, name).name for name in listed(self.groups)]
-            person = replace(person, groups=tuple(dict.fromkeys(names)) or (EVERYONE,))
+    def check_for_newcomer(self, store: Store) -> None:
+        """Raises if `add` would refuse them, so that nobody is recorded in vain."""
+        self.applied(Person(0, "", datetime.now(UTC)), store.directory(), store.door)
+
+    def applied(self, person: Person, site: Directory, here: int, style: DateStyle = TYPED) -> Person:
+        """The person with these details. `here` is the number of this machine's door."""
         person = replace(
             person,
-            starts=person.starts if self.starts is None else optional_date(self.starts, order),
-            expires=person.expires if self.expires is None else optional_date(self.expires, order),
+            name=person.name if self.name is None else clean_name(self.name),
+            groups=self._groups(person, site),
             suspended=person.suspended if self.suspended is None else yes_or_no(self.suspended),
             visitor=person.visitor if self.visitor is None else yes_or_no(self.visitor),
             more_time=person.more_time if self.more_time is None else yes_or_no(self.more_time),
@@ -55,11 +70,54 @@ class Details:
         if self.unlock_s is not None:
             seconds = None if is_nothing(self.unlock_s) else self.unlock_s
             person = checked(PERSON, replace(person, unlock_s=None), {"unlock_s": seconds})
+        return self._dated(person, site, here, style)
+
+    def _groups(self, person: Person, site: Directory) -> tuple[str, ...]:
+        """Nobody comes into `everyone`, and no visitor stays there, unless it is named."""
+        if names := listed(self.groups or ""):
+            return tuple(dict.fromkeys(site.named(GROUP, name).name for name in names))
+        if not person.visitor and yes_or_no(self.visitor or "") and EVERYONE in person.groups:
+            raise KioskError(
+                "a visitor's doors must be chosen: name their groups, such as one made for visitors, "
+                f"or name {EVERYONE} to give them all that members have"
+            )
+        if self.groups is not None and (self.groups.strip() or person.groups != (EVERYONE,)):
+            raise KioskError(f"{self.groups!r} names no group; name at least one, which may be {EVERYONE}")
+        return person.groups
+
+    def _dated(self, person: Person, site: Directory, here: int, style: DateStyle) -> Person:
+        if self.starts is not None:
+            day, time_of_day = wall_moment(self.starts, style)
+            person = replace(person, starts=day, start_time=time_of_day)
+        if self.expires is not None:
+            day, time_of_day = wall_moment(self.expires, style)
+            if day and day.year < _EARLIEST_EXPIRY_YEAR:
+                raise KioskError(f"the expiry {self.expires!r} looks like a placeholder; give the real one, or none")
+            person = replace(person, expires=day, expiry_time=time_of_day)
         if person.visitor and person.expires is None:
-            person = replace(person, expires=person.starts or local_time(None, datetime.now(UTC)).date())
-        if person.starts and person.expires and person.expires < person.starts:
-            raise KioskError(f"the expiry, {person.expires}, comes before the start, {person.starts}")
+            today = wall_time(site, person.groups, here, datetime.now(UTC)).date()
+            person = replace(person, expires=person.starts or today)
+        if person.starts and person.has_expired(person.starts, person.start_time or time.min):
+            start, expiry = (
+                moment_text(person.starts, person.start_time),
+                moment_text(person.expires, person.expiry_time),
+            )
+            raise KioskError(f"the expiry, {expiry}, comes before the start, {start}, or with it")
         return person
+
+
+def wall_time(site: Directory, groups: Sequence[str], here: int, now: datetime) -> datetime:
+    """By the clock of a door that these groups may use: door `here` if it is one of them, or if there is none."""
+    allowed = [group.doors for name in groups if (group := site.get(GROUP, name))]
+    theirs = [
+        door
+        for door in site.all(DOOR)
+        if door.role is not Role.DESK
+        and not door.revoked
+        and any(numbers is None or door.number in numbers for numbers in allowed)
+    ]
+    own = site.get(DOOR, here)
+    return local_time(own if own in theirs or not theirs else theirs[0], now)
 
 
 def add(store: Store, actor: str, details: Details, biometrics: Biometrics | None = None) -> tuple[Person, str]:
@@ -67,7 +125,7 @@ def add(store: Store, actor: str, details: Details, biometrics: Biometrics | Non
     with store.change(actor) as change:
         if (number := change.records.next_number(PERSON)) >= 10**LONGEST_NUMBER:
             raise KioskError("the member numbers have run out; import this person under a free one")
-        person = details.applied(Person(number, "", datetime.now(UTC)), change.site)
+        person = details.applied(Person(number, "", datetime.now(UTC)), change.site, store.door)
         change.log("add person", number, differences(Person(number, person.name, person.enrolled_at), person))
         person = _enrolled(change, person, biometrics)
         return person, new_pin(change, number)
@@ -90,10 +148,11 @@ def enrol_again(
     return person, pin
 
 
-def edit(store: Store, actor: str, who: str, details: Details) -> Person:
+def edit(store: Store, actor: str, who: str, details: Details, precondition: Precondition = unconditional) -> Person:
     with store.change(actor) as change:
+        precondition(change.site)
         old = change.site.person(who)
-        if (person := details.applied(old, change.site)) != old:
+        if (person := details.applied(old, change.site, store.door)) != old:
             change.records.put(PERSON, person.number, person)
             change.log("edit person", person.number, differences(old, person))
     return person
@@ -147,6 +206,19 @@ def remove(store: Store, actor: str, who: str) -> Person:
     return person
 
 
+def is_damaged(site: Directory, who: str) -> bool:
+    """Whether `who` is the number of a member whose record cannot be read."""
+    return who.strip().isdecimal() and site.is_damaged(PERSON, parse_number(who))
+
+
+def remove_damaged(store: Store, actor: str, number: int) -> None:
+    with store.change(actor) as change:
+        if not change.site.is_damaged(PERSON, number):
+            raise KioskError(f"the site's own record of member {number} is not damaged")
+        erase(change, number)
+    store.copy.scrub()
+
+
 def export(store: Store, actor: str, who: str, file: Path) -> Person:
     """A ZIP file of all that is held on a person, but for the hashes of their PINs."""
     if file.exists():
@@ -185,7 +257,11 @@ def erase(change: Change, number: int) -> None:
 
 
 def new_pin(change: Change, number: int) -> str:
-    stored = change.records.get(PIN, number)
+    try:
+        stored = change.records.get(PIN, number)
+    except SealError:
+        stored = None
+        change.log("replace damaged pin", number, "any duress PIN went with it")
     pin, hashed = generate(change.records.vault, stored)
     change.records.put(PIN, number, Pin(hashed, stored.duress if stored else None))
     tries.clear(change.records, number)

@@ -1,30 +1,63 @@
 """Values as operators type them."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import asdict
-from datetime import date
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from datetime import date, time
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
-from kiosk.domain.dates import DateOrder, parse_date
+from kiosk.domain.dates import DateOrder, parse_moment
 from kiosk.domain.errors import KioskError
 from kiosk.domain.sheets import label
+from kiosk.store.directory import Directory
 from kiosk.store.transaction import Kind
 
 T = TypeVar("T")
 
-_NOTHING = ("", "none", "never", "-", "n/a")
+# Called with the site once it is locked for a change. It raises if the change no longer fits.
+Precondition: TypeAlias = Callable[[Directory], None]
+
+_PLACEHOLDERS = ("", "-", "n/a")
+_NOTHING = (*_PLACEHOLDERS, "none", "never")
 _YES, _NO = ("yes", "y", "true", "1", "x", "on"), ("no", "n", "false", "0", "off")
+
+
+@dataclass(frozen=True)
+class DateStyle:
+    """How the dates at hand were written."""
+
+    order: DateOrder | None = None
+    of_spreadsheet: bool = False  # which puts midnight, in any form, after a plain date
+
+
+TYPED = DateStyle()
 
 
 def is_nothing(text: str) -> bool:
     return label(text) in _NOTHING
 
 
-def optional_date(text: str, order: DateOrder | None = None) -> date | None:
-    return None if is_nothing(text) else parse_date(text, order)
+def is_placeholder(cell: str) -> bool:
+    """What people put in a cell that they have no value for. Unlike `none`, it asks for nothing."""
+    return label(cell) in _PLACEHOLDERS
+
+
+def unconditional(_: Directory) -> None:
+    """The precondition of a change that rests on nothing seen earlier."""
+
+
+def wall_moment(text: str, style: DateStyle) -> tuple[date | None, time | None]:
+    """A start or an expiry, by the clock on a door's wall. Without a time, the whole day counts."""
+    if is_nothing(text):
+        return None, None
+    day, time_of_day = parse_moment(text, style.order)
+    if time_of_day is not None and time_of_day.tzinfo:
+        raise KioskError(f"{text!r} has a time zone; leave it out, and give the time by the clock on the door's wall")
+    if time_of_day == time.min and (style.of_spreadsheet or "00:00:00" in text):  # how programs write a plain date
+        return day, None
+    return day, time_of_day
 
 
 def yes_or_no(text: str) -> bool:

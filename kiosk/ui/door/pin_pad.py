@@ -10,6 +10,7 @@ from kiosk.access.pin import PIN_DIGITS
 from kiosk.domain.person import LONGEST_NUMBER
 from kiosk.ui import theme
 from kiosk.ui.language import later, worded
+from kiosk.ui.public_line import PublicLine
 
 
 class PinPad(QWidget):
@@ -64,8 +65,8 @@ class PinPad(QWidget):
             self.entered.emit(number, pin)
 
 
-def _digits(name: str, most: int) -> QLineEdit:
-    field = worded(QLineEdit(), name)
+def _digits(name: str, most: int) -> PublicLine:
+    field = worded(PublicLine(), name)
     field.setProperty("role", "large")
     field.setValidator(QRegularExpressionValidator(QRegularExpression(f"[0-9]{{0,{most}}}"), field))
     return field

@@ -7,11 +7,13 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Means, Output
 from kiosk.engine.office import listings, rules
 from kiosk.engine.office.outputs import add_output, remove_output
+from kiosk.engine.office.values import Precondition
+from kiosk.store.directory import Directory
 from kiosk.store.sharing import revoke_door
 from kiosk.store.transaction import DOOR
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input, Values
-from kiosk.ui.office.panel import Action, Panel
+from kiosk.ui.office.panel import Action, Edit, Panel
 from kiosk.ui.office.people import path_of
 from kiosk.ui.office.rules import schedule_names
 
@@ -24,15 +26,23 @@ def door_panels(backend: Backend) -> list[Panel]:
     def door_names() -> list[str]:
         return [door.name for door in store.directory().all(DOOR) if not door.revoked]
 
-    def door(row: Values) -> list[Field]:
+    def door(directory: Directory, row: Values) -> list[Field]:
+        stored = directory.door(row["number"])
         return [
-            Field("name", "Name", row["name"]),
-            Field("role", "Role", row["role"], choices=list(Role)),
-            Field("open_hours", "Stands open", row["open_hours"], choices=["none", *schedule_names(backend)]),
-            Field("unlock_s", "Seconds to unlock", row["unlock_s"]),
-            Field("time_zone", "Time zone", row["time_zone"], "Like Europe/Berlin; empty for the machine's"),
-            Field("with_pin", "Demand biometrics and PIN together", row["with_pin"], input=Input.SWITCH),
+            Field("name", "Name", stored.name),
+            Field("role", "Role", stored.role.value, choices=list(Role)),
+            Field(
+                "open_hours", "Stands open", stored.open_hours or "none", choices=["none", *schedule_names(directory)]
+            ),
+            Field("unlock_s", "Seconds to unlock", f"{stored.unlock_s:g}"),
+            Field("time_zone", "Time zone", stored.time_zone or "", "Like Europe/Berlin; empty for the machine's"),
+            Field(
+                "with_pin", "Demand biometrics and PIN together", "yes" if stored.with_pin else "no", input=Input.SWITCH
+            ),
         ]
+
+    def edit_door(row: Values, changes: Values, precondition: Precondition) -> None:
+        rules.set_door(store, backend.actor, row["number"], **changes, precondition=precondition)
 
     def lock_down(title: str, on: bool, about: str) -> Action:
         def job(_: Values, values: Values) -> None:
@@ -69,7 +79,7 @@ def door_panels(backend: Backend) -> list[Panel]:
         added = add_output(store, backend.actor, new, path_of(values, "ca") if values["ca"].strip() else None)
         return None if added.secret == new.secret else f"Its signatures use this secret: {added.secret}"
 
-    doors = [
+    doors: list[Action | Edit] = [
         Action(
             "Unlock",
             lambda *_: _sent(site.doorway.unlock(backend.actor)),
@@ -79,7 +89,7 @@ def door_panels(backend: Backend) -> list[Panel]:
         ),
         lock_down("Lock down", True, "Nobody is let in, and open hours end."),
         lock_down("End lockdown", False, ""),
-        Action("Edit", lambda row, values: rules.set_door(store, backend.actor, row["number"], **values), door),
+        Edit("Edit", edit_door, door),
         Action(
             "Revoke",
             lambda row, _: revoke_door(store, row["number"], backend.actor),

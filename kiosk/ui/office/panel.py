@@ -8,7 +8,10 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
+from kiosk.domain.errors import KioskError
 from kiosk.engine.office.listings import Listing, Row
+from kiosk.engine.office.values import Precondition
+from kiosk.store.directory import Directory
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Form, Values
@@ -26,6 +29,39 @@ class Action:
     about: str = ""  # may name the row's cells, like {name}
     on_row: bool = True
     urgent: bool = False
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to something stored, which others may change while its form is open.
+
+    `fields` reads it from the site, and raises if it has gone. `job` gets the chosen row, only those values that the
+    operator has changed, and a precondition to pass on, which refuses them if someone else has changed the same ones.
+    """
+
+    title: str
+    job: Callable[[Values, Values, Precondition], object]
+    fields: Callable[[Directory, Values], Sequence[Field]]
+    about: str = ""
+    on_row: bool = True
+
+    def begun(self, site: Directory, row: Values) -> Action:
+        """The action that edits the row as it stands in `site`."""
+        shown = self.fields(site, row)
+
+        def job(_: Values, changes: Values) -> None:
+            def precondition(now: Directory) -> None:
+                for seen, stored in zip(shown, self.fields(now, row), strict=True):
+                    if seen.name in changes and stored.value not in (seen.value, changes[seen.name]):
+                        raise KioskError(
+                            f"“{seen.label}” has been changed since this form was opened, so nothing was saved; "
+                            "close it and look again"
+                        )
+
+            if changes:
+                self.job(row, changes, precondition)
+
+        return Action(self.title, job, lambda _: shown, self.about, self.on_row)
 
 
 class Rows(QAbstractTableModel):
@@ -58,7 +94,7 @@ class Rows(QAbstractTableModel):
 
 class Panel(QWidget):
     def __init__(
-        self, backend: Backend, title: str, listing: Listing, actions: Sequence[Action], searchable: bool = False
+        self, backend: Backend, title: str, listing: Listing, actions: Sequence[Action | Edit], searchable: bool = False
     ) -> None:
         super().__init__()
         self._backend, self._listing, self._title = backend, listing, title
@@ -136,13 +172,23 @@ class Panel(QWidget):
     def _act(self, name: str) -> None:
         action = self._actions[name]
         row = self._chosen() if action.on_row else {}
+        if isinstance(action, Action):
+            self._open(action, row, edits=False)
+            return
+        try:
+            self._open(action.begun(self._backend.site.store.directory(), row), row, edits=True)
+        except KioskError as error:
+            self.note.setText(theme.sentence(error))
+            self.note.show()
 
+    def _open(self, action: Action, row: Values, edits: bool) -> None:
         def job(values: Values) -> str | None:
             words = action.job(row, values)
             return words if isinstance(words, str) else None
 
         worker = self._backend.locksmith if action.urgent else self._backend.office
-        form = self.form = Form(self, worker, self._title, name, action.about.format_map(row), action.fields(row), job)
+        about, fields = action.about.format_map(row), action.fields(row)
+        form = self.form = Form(self, worker, self._title, action.title, about, fields, job, edits)
         form.finished.connect(self._closed)
         form.open()
 

@@ -1,15 +1,16 @@
 """The page of members."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
-from kiosk.domain.dates import DateOrder
+from kiosk.domain.dates import DateOrder, moment_text
 from kiosk.domain.errors import KioskError
-from kiosk.domain.person import EVERYONE
+from kiosk.domain.person import EVERYONE, Person
 from kiosk.engine.office import listings, people
 from kiosk.engine.office.importing import import_people
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input, Values
-from kiosk.ui.office.panel import Action, Panel
+from kiosk.ui.office.panel import Action, Edit, Panel
 
 _ORDERS = {"as the file shows": None, "day first": DateOrder.DMY, "month first": DateOrder.MDY}
 _MOST_LINES = 500
@@ -21,34 +22,32 @@ def path_of(values: Values, name: str = "file") -> Path:
     return Path(values[name].strip()).expanduser()
 
 
+def _details(person: Person) -> list[Field]:
+    def switch(name: str, label: str, on: bool) -> Field:
+        return Field(name, label, "yes" if on else "no", input=Input.SWITCH)
+
+    # A member who was given no group shows none, so that typing `everyone` is a choice.
+    groups = "" if person.groups == (EVERYONE,) and not person.visitor else ", ".join(person.groups)
+    starts, expires = moment_text(person.starts, person.start_time), moment_text(person.expires, person.expiry_time)
+    return [
+        Field("name", "Name", person.name),
+        Field("groups", "Groups", groups, f"With commas between; a member with none is in {EVERYONE}"),
+        Field("starts", "First day", starts, "Like 2027-01-31 or 2027-01-31 9:00; empty for now"),
+        Field("expires", "Last day", expires, "Like 2027-01-31 or 2027-01-31 19:00; empty for none"),
+        switch("visitor", "A visitor, who expires after a day unless you give a last one", person.visitor),
+        switch("suspended", "Suspended", person.suspended),
+        switch("more_time", "Needs more time to answer at the door", person.more_time),
+        Field(
+            "unlock_s",
+            "Seconds to unlock",
+            f"{person.unlock_s:g}" if person.unlock_s else "",
+            "Empty for the door's own",
+        ),
+    ]
+
+
 def people_page(backend: Backend) -> Panel:
     store = backend.site.store
-
-    def details(row: Values) -> list[Field]:
-        person = backend.site.roster.find(row["number"]) if row else None
-        switches = {
-            name: "yes" if person and getattr(person, name) else "no" for name in ("visitor", "suspended", "more_time")
-        }
-        return [
-            Field("name", "Name", row.get("name", "")),
-            Field("groups", "Groups", row.get("groups", EVERYONE), "With commas between"),
-            Field("starts", "First day", row.get("starts", ""), "Like 2027-01-31; empty for now"),
-            Field("expires", "Last day", row.get("expires", ""), "Empty for none"),
-            Field(
-                "visitor",
-                "A visitor, who expires after a day unless you give a last one",
-                switches["visitor"],
-                input=Input.SWITCH,
-            ),
-            Field("suspended", "Suspended", switches["suspended"], input=Input.SWITCH),
-            Field("more_time", "Needs more time to answer at the door", switches["more_time"], input=Input.SWITCH),
-            Field(
-                "unlock_s",
-                "Seconds to unlock",
-                f"{person.unlock_s:g}" if person and person.unlock_s else "",
-                "Empty for the door's own",
-            ),
-        ]
 
     def add(_: Values, values: Values) -> str:
         person, pin = people.add(store, backend.actor, people.Details(**values))
@@ -71,13 +70,21 @@ def people_page(backend: Backend) -> Panel:
         Field("leavers", "Suspend members who are not in the file", input=Input.SWITCH),
         Field("dry_run", "Only show what would change", "yes", input=Input.SWITCH),
     ]
-    actions = [
-        Action("Add", add, details, "They get a PIN. Biometrics can be added on the Enrol page.", on_row=False),
-        Action("Import", import_file, lambda _: importing, "By member number: all of the rows, or none.", on_row=False),
+    actions: list[Action | Edit] = [
         Action(
+            "Add",
+            add,
+            lambda _: _details(Person(0, "", datetime.now(UTC))),
+            "They get a PIN. Biometrics can be added on the Enrol page.",
+            on_row=False,
+        ),
+        Action("Import", import_file, lambda _: importing, "By member number: all of the rows, or none.", on_row=False),
+        Edit(
             "Edit",
-            lambda row, values: people.edit(store, backend.actor, row["number"], people.Details(**values)),
-            details,
+            lambda row, changes, precondition: people.edit(
+                store, backend.actor, row["number"], people.Details(**changes), precondition
+            ),
+            lambda site, row: _details(site.person(row["number"])),
         ),
         Action(
             "New PIN",

@@ -1,48 +1,65 @@
 """The page of groups, schedules and holidays."""
 
+from collections.abc import Iterable
+from typing import Any
+
+from kiosk.domain.dates import parse_days
+from kiosk.domain.errors import KioskError
+from kiosk.domain.person import clean_label
 from kiosk.engine.office import listings, rules
-from kiosk.store.transaction import SCHEDULE
+from kiosk.engine.office.values import Precondition
+from kiosk.store.directory import Directory
+from kiosk.store.transaction import GROUP, HOLIDAY, SCHEDULE, Kind
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Values
-from kiosk.ui.office.panel import Action, Panel
+from kiosk.ui.office.panel import Action, Edit, Panel
 
+_NAME = Field("name", "Name")
 _HOURS = "Like: mon-fri 8:00-18:00; sat 22:00-6:00; holiday 10:00-12:00. A holiday has only the hours marked so."
 
 
-def schedule_names(backend: Backend) -> list[str]:
-    return [schedule.name for schedule in backend.site.store.directory().all(SCHEDULE)]
+def schedule_names(site: Directory) -> list[str]:
+    return [schedule.name for schedule in site.all(SCHEDULE)]
 
 
 def rule_panels(backend: Backend) -> list[Panel]:
     store = backend.site.store
 
-    def named(row: Values, *fields: Field) -> list[Field]:
-        return [*([] if row else [Field("name", "Name")]), *fields]
+    def add_group(_: Values, values: Values) -> None:
+        if not (values["doors"].strip() and values["schedule"]):
+            raise KioskError("choose the group's doors and its schedule")
+        is_new = _absent(GROUP, [clean_label(values["name"])])
+        rules.set_group(store, backend.actor, values["name"], values["doors"], values["schedule"], is_new)
 
-    def group(row: Values) -> list[Field]:
-        schedules = ["always", *schedule_names(backend)]
-        doors = Field("doors", "Doors", row.get("doors", "all"), "With commas between; or all, or none")
-        return named(row, doors, Field("schedule", "Schedule", row.get("schedule", "always"), choices=schedules))
+    def edit_group(row: Values, changes: Values, precondition: Precondition) -> None:
+        rules.set_group(store, backend.actor, row["name"], changes.get("doors"), changes.get("schedule"), precondition)
 
-    def schedule(row: Values) -> list[Field]:
-        return named(row, Field("hours", "Hours", row.get("hours", "")))
+    def add_schedule(_: Values, values: Values) -> None:
+        is_new = _absent(SCHEDULE, [clean_label(values["name"])])
+        rules.set_schedule(store, backend.actor, values["name"], values["hours"], is_new)
 
-    def set_group(row: Values, values: Values) -> None:
-        rules.set_group(store, backend.actor, (row or values)["name"], values["doors"], values["schedule"])
+    def edit_schedule(row: Values, changes: Values, precondition: Precondition) -> None:
+        rules.set_schedule(store, backend.actor, row["name"], changes["hours"], precondition)
 
-    def set_schedule(row: Values, values: Values) -> None:
-        rules.set_schedule(store, backend.actor, (row or values)["name"], values["hours"])
+    def add_holiday(_: Values, values: Values) -> None:
+        is_new = _absent(HOLIDAY, parse_days(values["day"]))
+        rules.add_holiday(store, backend.actor, values["day"], values["name"], is_new)
 
-    groups = [
-        Action("Add", set_group, group, on_row=False),
-        Action("Edit", set_group, group, "The group {name}."),
+    groups: list[Action | Edit] = [
+        Action("Add", add_group, lambda _: [_NAME, *_group_fields(store.directory(), "", "")], on_row=False),
+        Edit("Edit", edit_group, _stored_group_fields, "The group {name}."),
         Action(
             "Remove", lambda row, _: rules.remove_group(store, backend.actor, row["name"]), about="The group {name}."
         ),
     ]
-    schedules = [
-        Action("Add", set_schedule, schedule, _HOURS, on_row=False),
-        Action("Edit", set_schedule, schedule, _HOURS),
+    schedules: list[Action | Edit] = [
+        Action("Add", add_schedule, lambda _: [_NAME, Field("hours", "Hours")], _HOURS, on_row=False),
+        Edit(
+            "Edit",
+            edit_schedule,
+            lambda site, row: [Field("hours", "Hours", site.named(SCHEDULE, row["name"]).hours)],
+            _HOURS,
+        ),
         Action(
             "Remove",
             lambda row, _: rules.remove_schedule(store, backend.actor, row["name"]),
@@ -52,8 +69,8 @@ def rule_panels(backend: Backend) -> list[Panel]:
     holidays = [
         Action(
             "Add",
-            lambda _, values: rules.add_holiday(store, backend.actor, values["day"], values["name"]),
-            lambda _: [Field("day", "Day", hint="Like 2027-12-25"), Field("name", "Name")],
+            add_holiday,
+            lambda _: [Field("day", "Day", hint="Like 2027-12-25, or 2027-12-24..2027-12-31"), _NAME],
             on_row=False,
         ),
         Action(
@@ -67,3 +84,29 @@ def rule_panels(backend: Backend) -> list[Panel]:
         Panel(backend, "Schedules", listings.schedules, schedules),
         Panel(backend, "Holidays", listings.holidays, holidays),
     ]
+
+
+def _group_fields(site: Directory, doors: str, schedule: str) -> list[Field]:
+    """For a new group both are empty, so that the operator has to choose."""
+    unchosen = [] if schedule else [""]
+    return [
+        Field("doors", "Doors", doors, "With commas between; all, with later ones; or none"),
+        Field("schedule", "Schedule", schedule, choices=[*unchosen, "always", *schedule_names(site)]),
+    ]
+
+
+def _stored_group_fields(site: Directory, row: Values) -> list[Field]:
+    group = site.named(GROUP, row["name"])
+    return _group_fields(site, rules.describe_doors(group, site), group.schedule or "always")
+
+
+def _absent(kind: Kind[Any], keys: Iterable[object]) -> Precondition:
+    """Adding must never replace what is there."""
+
+    def precondition(site: Directory) -> None:
+        for key in keys:
+            if rules.is_stored(site, kind, key):
+                damaged = ", though its record is damaged" if site.is_damaged(kind, key) else ""
+                raise KioskError(f"the site has the {kind.name} {key} already{damaged}")
+
+    return precondition

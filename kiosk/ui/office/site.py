@@ -9,9 +9,11 @@ from kiosk.engine.office.listings import Row
 from kiosk.engine.site import Site
 from kiosk.store import custody, sharing
 from kiosk.store.backup import back_up
+from kiosk.store.directory import Directory
+from kiosk.store.transaction import POLICY
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input, Values
-from kiosk.ui.office.panel import Action, Panel
+from kiosk.ui.office.panel import Action, Edit, Panel
 from kiosk.ui.office.people import path_of
 from kiosk.ui.passwords import confirmed, recovery_words, twice
 
@@ -38,13 +40,16 @@ def site_panels(backend: Backend) -> list[Panel]:
         url = sharing.parse_url(values["address"], values["password"])
         sharing.join_site(store, url, values["secret"], values["name"], Role(values["role"]), backend.actor)
 
-    whole = [
-        Action(
+    def set_password(row: Values, values: Values) -> str:
+        password = confirmed(values)
+        with backend.staying_signed_in(row["name"], password):
+            return recovery_words(operators.set_password(store, backend.actor, row["name"], password))
+
+    whole: list[Action | Edit] = [
+        Edit(
             "Policy",
-            lambda _, values: rules.set_policy(store, backend.actor, dict(values)),
-            lambda _: [
-                Field(name, _POLICY[name], f"{value:g}") for name, value in asdict(store.directory().policy).items()
-            ],
+            lambda _, changes, precondition: rules.set_policy(store, backend.actor, changes, precondition),
+            lambda directory, _: _policy_fields(directory),
             "The same at every door.",
         ),
         Action(
@@ -98,9 +103,7 @@ def site_panels(backend: Backend) -> list[Panel]:
         ),
         Action(
             "Set password",
-            lambda row, values: recovery_words(
-                operators.set_password(store, backend.actor, row["name"], confirmed(values))
-            ),
+            set_password,
             lambda _: twice("Password"),
             "For {name}.",
         ),
@@ -116,10 +119,17 @@ def site_panels(backend: Backend) -> list[Panel]:
     ]
 
 
+def _policy_fields(site: Directory) -> list[Field]:
+    """Those of a damaged policy are empty, and all must be filled in."""
+    if site.is_damaged(POLICY):
+        return [Field(name, label) for name, label in _POLICY.items()]
+    return [Field(name, _POLICY[name], f"{value:g}") for name, value in asdict(site.policy).items()]
+
+
 def _facts(site: Site) -> list[Row]:
     facts = {
         "Database": site.store.master.name,
         "Key": str(site.store.copy.keys),
-        **{_POLICY[name]: f"{value:g}" for name, value in asdict(site.store.directory().policy).items()},
+        **{field.label: field.value or "damaged" for field in _policy_fields(site.store.directory())},
     }
     return [{"what": what, "value": value} for what, value in facts.items()]

@@ -1,0 +1,74 @@
+"""Writing very many records while keeping other writers waiting as briefly as possible."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sqlalchemy import select
+
+from kiosk.domain.events import Event
+from kiosk.store import audit, tables
+from kiosk.store.database import Database
+from kiosk.store.transaction import Kind, Transaction, label
+from kiosk.store.vault import Vault
+
+T = TypeVar("T")
+
+EVENTS_AT_ONCE = 2000
+_GIVE_WAY_S = 0.12  # SQLite has no queue: a writer that waits looks again every 0.1 s
+_REPLACE = "ON CONFLICT (kind, key) DO UPDATE SET version = excluded.version, sealed = excluded.sealed"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The state of the database from which a change was worked out, with no lock held."""
+
+    version: int
+    vault: Vault
+
+    def still_holds(self, transaction: Transaction, kinds: Sequence[Kind[Any]]) -> bool:
+        """Whether the key is the same, and no record of these kinds has changed since."""
+        if transaction.vault.check != self.vault.check or transaction.version < self.version:
+            return False
+        records = tables.records
+        changed = select(records.c.kind).where(records.c.version > self.version).distinct()
+        return {kind.name for kind in kinds}.isdisjoint(transaction.connection.scalars(changed).all())
+
+
+@dataclass(frozen=True)
+class SealedRecords:
+    """Numbered records of one kind, which have been sealed before the lock is taken."""
+
+    kind: str
+    keys: list[str]
+    sealed: list[bytes]
+
+    @classmethod
+    def of(cls, kind: Kind[T], values: Mapping[int, T], vault: Vault) -> "SealedRecords":
+        keys = sorted(map(str, values))  # in the order of the table's index, which is the quickest to write
+        sealed = [vault.seal(kind.json.dump_json(values[int(key)]), label(kind.name, key)) for key in keys]
+        return cls(kind.name, keys, sealed)
+
+    def write(self, transaction: Transaction) -> None:
+        """Straight through the driver, which is several times quicker than `Transaction.put_all`."""
+        if not self.keys:
+            return
+        connection, version = transaction.connection, transaction.next_version()
+        insert = "INSERT INTO records (kind, version, key, sealed)"
+        if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql(
+                f"{insert} SELECT %s, %s, unnest(%b::text[]), unnest(%b::bytea[]) {_REPLACE}",
+                (self.kind, version, self.keys, self.sealed),
+            )
+        else:
+            rows = [(self.kind, version, key, sealed) for key, sealed in zip(self.keys, self.sealed, strict=True)]
+            connection.exec_driver_sql(f"{insert} VALUES (?, ?, ?, ?) {_REPLACE}", rows)
+
+
+def log_in_batches(database: Database, events: Sequence[Event]) -> None:
+    """Each batch is a transaction of its own, and other writers get their turn before it."""
+    for start in range(0, len(events), EVENTS_AT_ONCE):
+        time.sleep(_GIVE_WAY_S)
+        with database.write() as transaction:
+            audit.append(transaction, events[start : start + EVENTS_AT_ONCE])
