@@ -10,6 +10,6 @@ if __name__ == "__main__":
     os.environ.update(PYINSTALLER_RESET_ENVIRONMENT="1", JOBLIB_MULTIPROCESSING="0")
     module = "kiosk"
     if sys.argv[1:2] in (["-m"], ["-P"]):
-        module = sys.argv[2] if sys.argv[1] == "-m" else "kiosk.access.outputs.relay_keeper"
+        module = sys.argv[2] if sys.argv[1] == "-m" else "kiosk.door.outputs.relay_keeper"
         del sys.argv[1:3]
     runpy.run_module(module, run_name="__main__")

@@ -9,10 +9,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from argon2 import PasswordHasher
 from hypothesis import settings
 
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.settings import Settings
+from kiosk.door import hashing
 from kiosk.engine.enrolment import Takes
 from kiosk.engine.fitted import load_fitted
 from kiosk.engine.office.people import Details
@@ -31,6 +33,7 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+hashing._HASHER = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)  # a hash carries its own costs
 for name in [name for name in os.environ if name.startswith("KIOSK_")]:
     del os.environ[name]
 if not os.environ.get("DISPLAY"):

@@ -151,5 +151,14 @@
 <message><source>Say your phrase,
 then these digits</source><translation>Sagen Sie Ihren Satz,
 dann diese Ziffern</translation></message>
+<message><source>Face and voice matched, but this member's are paused after too many failed attempts</source><translation>Gesicht und Stimme stimmten, sind aber für dieses Mitglied nach zu vielen Fehlversuchen vorübergehend gesperrt</translation></message>
+<message><source>PINs were paused at this door after ten wrong ones</source><translation>PINs waren an dieser Tür nach zehn falschen vorübergehend gesperrt</translation></message>
+<message><source>A stored record that the door needs is damaged</source><translation>Ein gespeicherter Datensatz, den die Tür braucht, ist beschädigt</translation></message>
+<message><source>The door's clock is in doubt, and the member's rights depend on the time</source><translation>Die Uhr der Tür ist unsicher, und die Rechte des Mitglieds hängen von der Zeit ab</translation></message>
+<message><source>The member may come in, but the lock did not take the unlock</source><translation>Das Mitglied darf eintreten, aber das Schloss hat den Befehl nicht angenommen</translation></message>
+<message><source>The lock did not open</source><translation>Das Schloss hat nicht geöffnet</translation></message>
+<message><source>Tell the operator.</source><translation>Melden Sie es dem Personal.</translation></message>
+<message><source>Wait a minute</source><translation>Warten Sie eine Minute</translation></message>
+<message><source>Too many wrong PINs were given here. Face and voice still work.</source><translation>Hier wurden zu viele falsche PINs eingegeben. Gesicht und Stimme funktionieren weiterhin.</translation></message>
 </context>
 </TS>

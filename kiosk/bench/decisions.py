@@ -73,7 +73,7 @@ def attempt(terminal: Terminal, probe: Probe, seed: int) -> Tried:
                 break
     judged = recogniser.conclude(examination, take)
     started = time.perf_counter()
-    logged = terminal.site.doorway.conclude(terminal.detail_of(take, judged))
+    logged = terminal.door.present_biometrics(terminal.detail_of(take, judged))
     waited_ms = 1000 * (take.times_s[-1] - last_word_s(take))
     return Tried(work_ms + judged.decision.ms, 1000 * (time.perf_counter() - started), waited_ms, logged)
 
@@ -114,7 +114,7 @@ def growth(terminal: Terminal, probes: Sequence[Probe], count: int) -> Figures:
         for seed, probe in enumerate(islice(cycle(probes), attempts)):
             take = Take.of(probe.sights, probe.sound, probe.question is not None)
             judged = terminal.recogniser.conclude(terminal.recogniser.begin(None, probe.question), take)
-            terminal.site.doorway.conclude(terminal.detail_of(take, judged))
+            terminal.door.present_biometrics(terminal.detail_of(take, judged))
             if seed % 10 == 0:
                 terminal.recogniser.gallery.unload()
         gc.collect()

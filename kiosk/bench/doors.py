@@ -3,7 +3,8 @@
 import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,10 @@ from kiosk.bench.measure import Figures, median_ms, ms
 from kiosk.domain.access import Role
 from kiosk.domain.events import Filter, Kind
 from kiosk.domain.settings import Settings
+from kiosk.door.service import DoorService
 from kiosk.engine.office import people
 from kiosk.engine.site import Site
-from kiosk.engine.watch import Watch
+from kiosk.engine.supervisor import Supervisor
 from kiosk.store.log import Detail
 from kiosk.store.sharing import join_site, move_site
 
@@ -35,12 +37,14 @@ def many_doors(url: URL, folder: Path, detail: Detail) -> Figures:
             stack.callback(door.close)
             join_site(door.store, url, passphrase, f"Door {index}", Role.DOOR, "bench")
         sync_ms = median_ms(doors[-1].store.sync, 20)
-        for watch in (Watch(door, list) for door in doors):
-            watch.start()
-            stack.callback(watch.stop)
+        services = [stack.enter_context(closing(DoorService(door.store))) for door in doors]
+        for door, service in zip(doors, services, strict=True):
+            supervisor = Supervisor(door.store, service)
+            supervisor.start()
+            stack.callback(supervisor.stop)
         pool = stack.enter_context(ThreadPoolExecutor(DOORS))
         for suspended in (True, False) * (_ROUNDS // 2):
-            logged = [pool.submit(ms, lambda door=door: door.doorway.record(detail, 1)) for door in doors]  # type: ignore[misc]
+            logged = [pool.submit(ms, partial(service.present_biometrics, detail)) for service in services]
             started_s = time.perf_counter()
             people.edit(desk.store, "bench", "1", people.Details(suspended=str(suspended)))
             for door in doors:

@@ -15,6 +15,7 @@ from kiosk.bench.doors import many_doors
 from kiosk.bench.measure import Figures
 from kiosk.capture.source import Devices
 from kiosk.domain.settings import Settings
+from kiosk.door.service import DoorService
 from kiosk.engine.office.people import Details
 from kiosk.engine.recordings import take_of
 from kiosk.engine.site import Site
@@ -47,7 +48,8 @@ def run(plan: Plan, models: Path | None, folder: Path) -> Iterator[Figures]:
 
 def _parts(plan: Plan, site: Site, folder: Path) -> Iterator[Figures]:
     site.roster = crowd = Crowd(site.store)
-    terminal = Terminal(site, Devices(_nothing, _nothing))
+    door = DoorService(site.store)
+    terminal = Terminal(site, door, Devices(_nothing, _nothing))
     terminal.station.close()
     terminal.prepare_to_enrol()
     recogniser, networks = terminal.recogniser, terminal.recogniser.networks
@@ -70,13 +72,16 @@ def _parts(plan: Plan, site: Site, folder: Path) -> Iterator[Figures]:
             found = decisions.decisions(terminal, who.probes, member, plan.attempts)
             yield {f"decision_ms_p95{at}": found["decision_ms_p95"]} if at else found
             if plan.everything:
+                terminal.door.close()  # the app runs the door meanwhile
                 yield {name + at: value for name, value in programs.the_app(site.settings).items()}
+                terminal.door = DoorService(site.store)
     if networks:
         yield {"networks_afterwards_ms_p95": decisions.networks_afterwards(networks, who.probes[:4])}
         yield rivals.one_face(networks, list(who.probes[0].film.frames())[:40])
     yield rivals.hmms(recogniser.examiner.panel.background, who.member.phrases[0][1].utterance)
     if plan.soak:
         yield decisions.growth(terminal, who.probes, plan.soak)
+    terminal.door.close()
     if plan.database:
         yield many_doors(plan.database, folder, site.log.latest(1)[0].detail)
     if plan.everything:

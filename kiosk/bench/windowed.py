@@ -55,7 +55,7 @@ def at_the_window(site: Site, with_digits: bool) -> Figures:
     qInstallMessageHandler(lambda *_: None)  # the offscreen platform lists all that it cannot do
     act = Persona("ada").at_door
     player = Player(act(Question("", phrase=True)), lambda question: Brisk(act(question)), _REACTION_S)
-    window = Window(Backend(site, lambda: Terminal(site, player.devices)))
+    window = Window(Backend(site, lambda door: Terminal(site, door, player.devices)))
     window.show()
     try:
         _until(lambda: window.backend.ready)
@@ -109,7 +109,7 @@ def _door(window: Window) -> Figures:
         _until(lambda: len(attempts) == count)  # noqa: B023
         waits_s.append(time.perf_counter() - beats_s[0])
         stalls_s.append(np.diff(beats_s).max())
-        rates.append(window.backend.watch.pulses[-1].fps)
+        rates.append(window.backend.supervisor.pulses[-1].fps)
     beat.stop()
     speech_s = [float(np.ptp(attempt.trace.speech_s or [0])) for attempt in attempts]
     return {

@@ -26,13 +26,15 @@ def group(about: str) -> typer.Typer:
 
 
 @contextmanager
-def opened() -> Iterator["Site"]:
+def opened(synced: bool = True) -> Iterator["Site"]:
+    """The site. Unless it need not be `synced`, this waits for the shared database first."""
     from kiosk.domain.settings import load_settings
     from kiosk.engine.site import Site
 
     site = Site(load_settings())
     try:
-        site.store.sync()
+        if synced:
+            site.store.sync()
         yield site
     finally:
         site.close()

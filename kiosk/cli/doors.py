@@ -1,8 +1,6 @@
 """`kiosk doors` and `kiosk outputs`."""
 
 import os
-import time
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Annotated
 
@@ -12,13 +10,14 @@ from kiosk.cli.common import ACTOR, Yes, confirm, group, opened
 from kiosk.cli.people import switch
 from kiosk.cli.rules import add_list
 from kiosk.domain.errors import KioskError
-from kiosk.domain.outputs import TEST_PULSE_S, Means, Output
+from kiosk.domain.outputs import Means, Output
 
 doors = group("The site's machines, and their locks.")
 outputs = group("Where unlocks and alerts are sent.")
 add_list(doors, "doors")
 add_list(outputs, "outputs")
 
+_NOT_REACHED = 1
 Which = Annotated[str | None, typer.Argument(metavar="[DOOR]", help="Its name or number.")]
 
 
@@ -47,20 +46,29 @@ def set_door(
 @doors.command()
 def unlock() -> None:
     """Unlock this machine's door, once."""
-    with opened() as site:
-        sent, door = site.doorway.unlock(ACTOR), site.doorway.door
-        _wait(sent, door.unlock_s if door else 0)
+    _order("unlock")
     typer.echo("Unlocked.")
+
+
+@doors.command("trust-clock")
+def trust_clock() -> None:
+    """Say that this machine's clock is right, though it has been set back."""
+    _order("trust clock")
+    typer.echo("The door goes by its clock again.")
 
 
 @doors.command()
 def lockdown(which: Which = None, end: Annotated[bool, typer.Option("--end", help="End it.")] = False) -> None:
     """Let nobody in, and end open hours: at one door, or by default at all."""
-    from kiosk.engine.office import rules
+    from kiosk.engine.office.lockdown import begin_lockdown, end_lockdown
 
-    with opened() as site:
-        names = ", ".join(door.name for door in rules.lock_down(site.store, ACTOR, which, not end))
-    typer.echo(f"{'No longer locked down' if end else 'Locked down'}: {names}.")
+    with opened(synced=end or which is not None) as site:
+        reach = (end_lockdown if end else begin_lockdown)(site.store, ACTOR, which)
+    if names := ", ".join(door.name for door in reach.doors if door not in reach.unheard):
+        typer.echo(f"{'No longer locked down' if end else 'Locked down'}: {names}.")
+    if reach.unheard:
+        typer.echo(reach.warning, err=True)
+        raise typer.Exit(_NOT_REACHED)
 
 
 @doors.command()
@@ -122,16 +130,13 @@ def remove(name: str) -> None:
 @outputs.command()
 def test(name: str) -> None:
     """Pulse a relay for a second, or send a test message."""
-    with opened() as site:
-        _wait([site.doorway.test(name, ACTOR)], TEST_PULSE_S)
+    _order("test output", name)
     typer.echo("Sent.")
 
 
-def _wait(sent: list["Future[str | None]"], pulse_s: float) -> None:
-    """A relay is released when this program ends, so it stays for as long as the pulse."""
-    end_s = time.monotonic() + pulse_s
-    failures = [failure for future in sent if (failure := future.result())]
-    if len(failures) < len(sent):
-        time.sleep(max(end_s - time.monotonic(), 0))
-    if failures:
-        raise KioskError(f"an output failed: {failures[0]}")
+def _order(instruction: str, output: str = "") -> None:
+    from kiosk.door.events import Instruction
+    from kiosk.door.service import give_order
+
+    with opened() as site:
+        give_order(site.store, Instruction(instruction), ACTOR, output)

@@ -23,10 +23,10 @@ _IN_TROUBLE = 1
 @app.command()
 def status() -> None:
     """Say what needs attention. Exits with 1 if anything does."""
-    from kiosk.engine.health import troubles
+    from kiosk.door.health import troubles
 
     with opened() as site:
-        found = troubles(site, datetime.now(UTC))
+        found = troubles(site.store, datetime.now(UTC))
     typer.echo("\n".join(f"{printable(trouble.words)}." for trouble in found) or "All is well.")
     raise typer.Exit(_IN_TROUBLE if found else 0)
 

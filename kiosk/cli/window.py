@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Challenge, Settings, load_settings
+from kiosk.door.service import DoorService
 from kiosk.engine.site import Site
 from kiosk.store.log import Attempt
 from kiosk.ui.autopilot import Autopilot
@@ -49,11 +50,11 @@ def _run(app: QApplication, window: Window) -> None:
 def _site_window(settings: Settings) -> Window:
     site = Site(settings)
 
-    def start() -> "Terminal":
+    def start(door: DoorService) -> "Terminal":
         from kiosk.capture.devices import choose_devices
         from kiosk.engine.terminal import Terminal
 
-        return Terminal(site, choose_devices(site.settings.camera, site.settings.microphone))
+        return Terminal(site, door, choose_devices(site.settings.camera, site.settings.microphone))
 
     return Window(Backend(site, start))
 
@@ -82,7 +83,7 @@ def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
     stage = Stage(tell)
     operator, _ = add_operator(site.store, "demo", "Demo", secrets.token_hex())
     set_policy(site.store, "demo", {"idle_minutes": "120"})
-    backend = Backend(site, lambda: stage.start(site), show_everything=True)
+    backend = Backend(site, lambda door: stage.start(site, door), show_everything=True)
     backend.attempted.connect(lambda attempt: tell(stage.playing.path.name, attempt))
     window = Window(backend)
     return window, Autopilot(window, operator, NEWCOMER, stage)

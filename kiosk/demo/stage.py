@@ -12,6 +12,7 @@ from kiosk.demo.acting import Performance, Persona
 from kiosk.demo.week import week
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.challenge import Question, enrolment_prompts
+from kiosk.door.service import DoorService
 from kiosk.engine.enrolment import Takes
 from kiosk.engine.office.people import Details
 from kiosk.engine.recordings import take_of
@@ -32,8 +33,8 @@ class Stage:
         self.playing = self._act(Question("", phrase=True))
         self._player = Player(self.playing, self._perform)
 
-    def start(self, site: Site) -> Terminal:
-        terminal = Terminal(site, self._player.devices)
+    def start(self, site: Site, door: DoorService) -> Terminal:
+        terminal = Terminal(site, door, self._player.devices)
         vision, ben = Vision(terminal.recogniser.networks), Persona("ben")
         takes = []
         for digits in ("", "", "", "", "", *enrolment_prompts(random.Random(0))):

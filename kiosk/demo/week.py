@@ -50,4 +50,5 @@ def week(terminal: Terminal) -> Iterator[tuple[str, Attempt]]:
             take = Take.of(sights, replace(sound, samples=(sound.samples + noise).astype(np.float32)), with_digits=True)
             detail = terminal.detail_of(take, recogniser.conclude(recogniser.begin(None, _QUESTION), take))
             at = today + timedelta(days=-days_ago, hours=hour, minutes=int(rng.integers(60)))
-            yield clip, terminal.site.doorway.conclude(detail, now=at)
+            event = detail.event(terminal.site.store.door, detail.decision.person, at)
+            yield clip, Attempt(terminal.site.log.add(event), detail)

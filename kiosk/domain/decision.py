@@ -35,6 +35,7 @@ class Reason(StrEnum):
     NO_DIGITS = "no_digits"
     WRONG_PIN = "wrong_pin"
     PIN_PAUSED = "pin_paused"
+    MEMBER_PAUSED = "member_paused"
     # The signal, whoever it is.
     NO_FACE = "no_face"
     TOO_DARK = "too_dark"
@@ -51,10 +52,14 @@ class Reason(StrEnum):
     MONOTONE = "monotone"
     # The site.
     PAUSED = "paused"
+    KEYPAD_PAUSED = "keypad_paused"
     LOCKED_DOWN = "locked_down"
     DESK = "desk"
     REVOKED = "revoked"
     CUT_OFF_TOO_LONG = "cut_off_too_long"
+    DAMAGED_RECORD = "damaged_record"
+    WRONG_CLOCK = "wrong_clock"
+    LOCK_FAILED = "lock_failed"
     NOBODY_ENROLLED = "nobody_enrolled"
     NO_EXPERT = "no_expert"
     NETWORKS_MISSING = "networks_missing"
@@ -63,14 +68,6 @@ class Reason(StrEnum):
     ABANDONED = "abandoned"
     TIMEOUT = "timeout"
     ERROR = "error"
-
-
-IDENTITY_REFUSALS = frozenset(
-    {
-        *(Reason.NO_MATCH, Reason.UNVERIFIED, Reason.FACE_DISAGREES, Reason.VOICE_DISAGREES, Reason.CONTRADICTION),
-        *(Reason.FACE_CHANGED, Reason.OTHER_READER, Reason.WRONG_DIGITS, Reason.NO_DIGITS),
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -124,6 +121,14 @@ class Decision:
         e = self.evidence
         known = e and e.face is not None and e.face_bar is not None and e.face >= max(e.face_bar, e.threshold or 0)
         return self.candidate if known else None
+
+    @property
+    def resembles(self) -> int | None:
+        """The candidate, if the face or the voice passed its own threshold: whom a failed attempt was aimed at."""
+        e = self.evidence
+        pairs = ((e.face, e.face_bar), (e.voice, e.voice_bar)) if e else ()
+        passed = any(value is not None and least is not None and value >= least for value, least in pairs)
+        return self.candidate if passed else None
 
     @property
     def person(self) -> int | None:

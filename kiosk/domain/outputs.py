@@ -30,6 +30,10 @@ class Alert(StrEnum):
     SILENT_DOOR = "silent_door"
     FULL_DISK = "full_disk"
     OVERDUE_BACKUP = "overdue_backup"
+    OUTPUT_FAILED = "output_failed"
+    STUCK_LOCK = "stuck_lock"
+    DAMAGED_DATA = "damaged_data"
+    WRONG_CLOCK = "wrong_clock"
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ def _permissions(settings: Settings) -> Finding:
 
 
 def _store(settings: Settings) -> Iterator[Finding]:
-    from kiosk.engine.health import troubles
+    from kiosk.door.health import troubles
     from kiosk.engine.site import Site
     from kiosk.store import audit
     from kiosk.store.database import DATABASE_FILE
@@ -112,7 +112,7 @@ def _store(settings: Settings) -> Iterator[Finding]:
         with site.store.copy.read() as transaction:
             audit.ends_of(transaction)
         site.log.latest(1)
-        found, members = troubles(site, datetime.now(UTC)), len(site.roster.everyone())
+        found, members = troubles(site.store, datetime.now(UTC)), len(site.roster.everyone())
         site.close()
     except KioskError as error:
         yield Finding("store", State.FAULT, str(error), "If that cannot be put right: kiosk restore FILE --replace")

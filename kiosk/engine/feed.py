@@ -1,15 +1,8 @@
 """A door's signal from moment to moment, for an operator at this machine or at another. It names nobody."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-from sqlalchemy import select
-
-from kiosk.store import tables
-from kiosk.store.store import Store
-from kiosk.store.transaction import Transaction
-from kiosk.store.vault import SealError
+from kiosk.store.transaction import Kind
 
 
 class Pulse(NamedTuple):
@@ -25,25 +18,4 @@ class Pulse(NamedTuple):
     lost: int  # frames and blocks of sound, since the app started
 
 
-_PULSES = TypeAdapter(list[Pulse])
-
-
-def publish(store: Store, pulses: Sequence[Pulse]) -> None:
-    """In place of this door's last ones. It touches no other row, so it need not wait for the site's lock."""
-    with store.copy.read() as ours:
-        vault, name = ours.vault, _note(store.door)
-    with store.master.connected(writing=True) as connection:
-        Transaction(connection, vault, 0).leave_note(name, vault.seal(_PULSES.dump_json(list(pulses)), name))
-
-
-def published(store: Store, door: int) -> list[Pulse]:
-    with store.master.read() as transaction:
-        sealed = transaction.connection.scalar(select(tables.notes.c.body).filter_by(name=_note(door)))
-    try:
-        return _PULSES.validate_json(transaction.vault.open(sealed, _note(door))) if sealed else []
-    except SealError:  # the key has just changed
-        return []
-
-
-def _note(door: int) -> str:
-    return f"signal at door {door}"
+SIGNAL = Kind("signal", list[Pulse])  # the note in which a door publishes its latest pulses

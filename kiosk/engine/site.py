@@ -1,10 +1,9 @@
-"""A site's settings, everything that it stores, and this machine's door."""
+"""A site's settings, and everything that it stores."""
 
 from collections.abc import Mapping
 
 from kiosk.domain.events import Event, Kind
 from kiosk.domain.settings import Settings, check_may_save, checked_setting, save_setting, without_secrets
-from kiosk.engine.doorway import Doorway
 from kiosk.store.log import Log
 from kiosk.store.roster import Roster
 from kiosk.store.store import Store
@@ -16,7 +15,6 @@ class Site:
         self.store = Store(settings)
         self.roster = Roster(self.store)
         self.log = Log(self.store)
-        self.doorway = Doorway(self.store, self.log)
 
     def note(self, actor: str, what: str, note: str = "") -> None:
         """Log an operator's action that changes nothing in the database."""
@@ -39,5 +37,4 @@ class Site:
         return self.settings.model_copy(update={name: checked_setting(name, value) for name, value in values.items()})
 
     def close(self) -> None:
-        self.doorway.close()
         self.store.close()

@@ -15,11 +15,14 @@ from threadpoolctl import threadpool_limits
 
 from kiosk.capture.source import Devices
 from kiosk.domain.challenge import UNHURRIED, USUAL, Pace, Question, new_prompt
-from kiosk.domain.decision import IDENTITY_REFUSALS, Decision, Outcome, Reason
+from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import CancelledError
 from kiosk.domain.quality import Placement
 from kiosk.domain.settings import Challenge, Language
 from kiosk.domain.utterance import Observation
+from kiosk.door.credentials import NOT_TRIES
+from kiosk.door.events import Credential, Permit
+from kiosk.door.service import DoorService
 from kiosk.engine.enrolment import check_pair, live_fault
 from kiosk.engine.feed import Pulse
 from kiosk.engine.listening import Gauges, InterruptedTakeError, Listener, last_word_s
@@ -43,7 +46,7 @@ _log = logging.getLogger(__name__)
 
 
 class Terminal:
-    def __init__(self, site: Site, devices: Devices) -> None:
+    def __init__(self, site: Site, door: DoorService, devices: Devices) -> None:
         # The threads of the station are the parallelism; libraries' own pools would only fight them for two cores.
         threadpool_limits(1)
         cv2.setNumThreads(1)
@@ -51,6 +54,7 @@ class Terminal:
             recogniser = beside.submit(Recogniser, site)
             mesh = FaceMesh()
         self.site, self.recogniser, self._devices = site, recogniser.result(), devices
+        self.door = door
         self.gauges: Gauges | None = None  # of the take in progress
         self._asked_s = -_NEW_DIGITS_AFTER_S
         self._weigher = time_varying(self.recogniser.examiner.panel.background)
@@ -82,16 +86,16 @@ class Terminal:
         """
         before, settings = self.station.drops.so_far(), self.site.settings
         question = Question(new_prompt() if settings.asks_digits else "", settings.challenge is not Challenge.ONLY)
-        doorway, now = self.site.doorway, datetime.now(UTC)
-        claim = None if trial else doorway.claim(now)
-        if not trial and doorway.paused_s(now):
-            return doorway.conclude(Detail(Decision(Outcome.INCONCLUSIVE, Reason.PAUSED)))
+        permit = Permit(paused=False, claim=None) if trial else self.door.begin(Credential.BIOMETRICS)
+        report = self._log_trial if trial else self.door.present_biometrics
+        if permit.paused:
+            return report(Detail(Decision(Outcome.INCONCLUSIVE, Reason.PAUSED)))
         if question.digits and cancel.wait(self._asked_s + _NEW_DIGITS_AFTER_S - time.monotonic()):
             raise CancelledError
         abandoned, verdicts = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED)), list[Detail]()
         try:
             self._ask(question, language or settings.language)
-            detail = self._judge(question, claim, UNHURRIED if unhurried else USUAL, cancel, verdicts)
+            detail = self._judge(question, permit.claim, UNHURRIED if unhurried else USUAL, cancel, verdicts)
         except CancelledError:
             detail = abandoned
         except InterruptedTakeError as interruption:
@@ -103,14 +107,14 @@ class Terminal:
             self.gauges = None
         drops = self.station.drops.so_far() - before
         # A grant that does not come tells of a refusal. So one counts however the take ended, or tries would be free.
-        refusal = next((verdict for verdict in verdicts if verdict.decision.reason in IDENTITY_REFUSALS), None)
+        refusal = next((verdict for verdict in verdicts if self._is_refused(verdict.decision)), None)
         if cancel.is_set():
             if refusal:
-                doorway.conclude(replace(refusal, drops=drops), trial)
+                report(replace(refusal, drops=drops))
             elif question.digits:
-                doorway.record(abandoned, None, trial)
+                report(abandoned)
             raise CancelledError
-        logged = doorway.conclude(replace(refusal or detail, drops=drops), trial)
+        logged = report(replace(refusal or detail, drops=drops))
         return logged if refusal in (None, detail) else replace(logged, detail=detail)
 
     def sound(self, outcome: Outcome) -> None:
@@ -139,6 +143,17 @@ class Terminal:
             check_pair(other, ("This take", seen))
         return seen
 
+    def _log_trial(self, detail: Detail) -> Attempt:
+        """A trial meets no rule, and opens nothing."""
+        event = detail.event(self.site.store.door, detail.decision.person, datetime.now(UTC), trial=True)
+        return Attempt(self.site.log.add(event), detail)
+
+    def _is_refused(self, decision: Decision) -> bool:
+        """A paused member's match is a refusal like any other, or its timing would tell that it matched."""
+        if decision.person is not None:
+            return self.door.is_member_paused(decision.person)
+        return decision.reason not in NOT_TRIES
+
     def _ask(self, question: Question, language: Language) -> None:
         """The time limit runs from when the digits can first be known."""
         settings = self.site.settings
@@ -161,7 +176,11 @@ class Terminal:
         def at_pause(take: Take) -> bool:
             if not verdicts and examination.at_pause(take):
                 verdicts.append(self.detail_of(take, recogniser.conclude(examination, take)))
-            return bool(verdicts) and verdicts[0].decision.person is not None
+            return (
+                bool(verdicts)
+                and verdicts[0].decision.person is not None
+                and not self._is_refused(verdicts[0].decision)
+            )
 
         take = self._listener.listen(question, cancel, pace, self._asked_s if question.digits else None, at_pause)
         if not verdicts:

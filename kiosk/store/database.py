@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, insert, inspect, select, text
@@ -139,6 +139,17 @@ class Database:
             with self._engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA busy_timeout = 500")  # other writers are held up while this waits
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def idle_connection(self) -> Iterator[None]:
+        """An open connection outside any transaction, which holds up nobody."""
+        try:
+            connection = self._engine.raw_connection()
+        except DBAPIError as error:
+            raise StoreError(f"{self.name}: {error.orig}") from error
+        with closing(connection):
+            connection.cursor().execute("SELECT count(*) FROM site").fetchall()
+            yield
 
     def close(self) -> None:
         self._engine.dispose()

@@ -107,6 +107,13 @@ class Directory:
             raise SealError("the site's policy is damaged; give each of its values again with: kiosk site policy")
         return self.get(POLICY, "site") or SitePolicy()
 
+    @property
+    def strictest_policy(self) -> SitePolicy:
+        """For the limits that must hold even while the policy is damaged. Never erase by it."""
+        if self.is_damaged(POLICY):
+            return SitePolicy(offline_hours=0.01, silent_minutes=2, idle_minutes=1)
+        return self.policy
+
     def person(self, who: str) -> Person:
         """By member number, or by a name that only one person has, in any letter case."""
         who = clean_label(who)

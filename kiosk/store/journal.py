@@ -5,7 +5,7 @@ in the folder `spool`, which is as durable. The next write that finds the databa
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -64,22 +64,26 @@ class Journal:
         """All or nothing, and on disk when it returns. The events have their places, unless they had to be spooled."""
         as_json = {k.name: None if value is None else k.json.dump_json(value) for k, value in (values or {}).items()}
         entry = _Entry(events, as_json)
-        with self._turn():
+        with self.turn():
             try:
                 return self._commit(entry)
             except BusyError:
                 self._put_in_spool(entry)
                 return events
 
-    def update(self, kind: Kind[T], change: Callable[[T | None], T | None], events: Sequence[Event] = ()) -> None:
+    def update(self, kind: Kind[T], change: Callable[[T | None], T | None]) -> None:
         """Replace a local record by what `change` makes of it, with no other write in between."""
-        with self._turn():
-            self.write(events, {kind: change(self.read(kind))})
+        with self.turn():
+            self.write(values={kind: change(self.read(kind))})
+
+    def view(self) -> AbstractContextManager[Transaction]:
+        """The database as it is, without what is still in the spool."""
+        return self._database.read()
 
     def flush(self) -> None:
         """Move the spool into the database, if that is free."""
         if self._files():
-            with self._turn(), suppress(BusyError):
+            with self.turn(), suppress(BusyError):
                 self._commit(_Entry((), {}))
 
     def _commit(self, entry: _Entry) -> Sequence[Event]:
@@ -105,7 +109,8 @@ class Journal:
         return sorted(self._spool.glob("*.entry"))
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def turn(self) -> Iterator[None]:
+        """No other thread or program writes through the journal meanwhile."""
         try:
             with self._lock.acquire(timeout=_TURN_WITHIN_S, poll_interval=0.005):
                 yield

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from typing import TypeVar
 
 from sqlalchemy import make_url
 
@@ -24,6 +25,10 @@ from kiosk.store.journal import LOCKED_HERE, Journal
 from kiosk.store.keys import Keys
 from kiosk.store.replica import DOOR_NUMBER, LINK, SYNCED_AT
 from kiosk.store.transaction import DOOR, Transaction
+from kiosk.store.transaction import Kind as RecordKind
+from kiosk.store.vault import Vault
+
+T = TypeVar("T")
 
 _CLOCK_SLACK = timedelta(minutes=10)
 _log = logging.getLogger(__name__)
@@ -50,6 +55,7 @@ class Change:
 class Store:
     def __init__(self, settings: Settings) -> None:
         self.copy = self.master = Database.at(settings.home / DATABASE_FILE, Keys(settings.home, settings.key))
+        self.home = settings.home
         self.journal = Journal(self.copy, settings.home)
         self.door = FIRST_DOOR
         self.trouble: KioskError | None = None  # why the last sync failed
@@ -63,6 +69,34 @@ class Store:
         """As this machine knows it."""
         with self.copy.read() as transaction:
             return self._copied.at(transaction)
+
+    @property
+    def is_shared(self) -> bool:
+        return self.master.is_shared
+
+    def get(self, kind: RecordKind[T], key: object) -> T | None:
+        """One record, as this machine knows it. Raises `SealError` if it is damaged."""
+        with self.copy.read() as transaction:
+            return transaction.get(kind, key)
+
+    def vault(self) -> Vault:
+        with self.copy.read() as transaction:
+            return transaction.vault
+
+    def check_log_ends(self) -> None:
+        """Raises if this machine's log has been tampered with so that it takes no more events."""
+        with self.copy.read() as transaction:
+            audit.ends_of(transaction)
+
+    @contextmanager
+    def kept_readable(self) -> Iterator[None]:
+        """Hold a connection open. Otherwise each read makes SQLite's index file anew, which a full disk forbids."""
+        with self.copy.idle_connection():
+            yield
+
+    def scrub(self) -> None:
+        """Clear this machine's files of what has been erased."""
+        self.copy.scrub()
 
     def rules(self) -> Directory:
         """The directory without its people, and so quick to read after any import."""
@@ -102,7 +136,7 @@ class Store:
         with self.copy.read() as transaction:
             if transaction.local(LINK) is None:
                 return False
-            synced_at, hours = transaction.local(SYNCED_AT), self._rules.at(transaction).policy.offline_hours
+            synced_at, hours = transaction.local(SYNCED_AT), self._rules.at(transaction).strictest_policy.offline_hours
         return synced_at is None or not -_CLOCK_SLACK <= now - synced_at <= timedelta(hours=hours)
 
     def close(self) -> None:
@@ -110,7 +144,7 @@ class Store:
 
     def _hand_over(self) -> None:
         """Move what this door has noted for itself, its own lockdown and tries at members, into the site's records."""
-        locked, noted = self.journal.read(LOCKED_HERE), self.journal.read(tries.UNSHARED_TRIES) or []
+        locked, noted = self.journal.read(LOCKED_HERE), tries.unshared(self.journal)
         if not (locked or noted):
             return
         with self.master.write(hurried=True) as transaction:

@@ -8,9 +8,10 @@ import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from kiosk.domain.access import Guesses
+from kiosk.store.journal import Journal
 from kiosk.store.transaction import FAILED_MATCHES, GUESSES, PERSON, Kind, Transaction
 from kiosk.store.vault import SealError
 
@@ -29,9 +30,25 @@ class Try:
 
 
 UNSHARED_TRIES = Kind("unshared tries", list[Try])
+_UNSENT_GUESSES = Kind("unsent guesses", dict[str, Guesses])
 
 
-def counted(transaction: Transaction, counter: Kind[Guesses], member: int, tries: Iterable[Try]) -> Guesses:
+def so_far(journal: Journal, counter: Kind[Guesses], member: int) -> Guesses:
+    """The count as this door knows it. The list is read first, since a try leaves it only once the record holds it."""
+    noted = unshared(journal)
+    with journal.view() as transaction:
+        return _counted(transaction, counter, member, noted)
+
+
+def unshared(journal: Journal) -> list[Try]:
+    """A damaged list is given up. It is seconds old at a door that syncs, and the door's own limits still hold."""
+    try:
+        return journal.read(UNSHARED_TRIES) or []
+    except SealError:
+        return []
+
+
+def _counted(transaction: Transaction, counter: Kind[Guesses], member: int, tries: Iterable[Try]) -> Guesses:
     """The member's record with those of `tries` applied that concern it, and that it does not hold yet."""
     guesses = transaction.get(counter, member) or Guesses()
     for tried in tries:
@@ -51,7 +68,21 @@ def share(transaction: Transaction, tries: Sequence[Try]) -> None:
     for counter, member in {(COUNTERS[tried.counter], tried.member) for tried in tries}:
         with suppress(SealError):
             if transaction.get(PERSON, member):
-                transaction.put(counter, member, counted(transaction, counter, member, tries))
+                transaction.put(counter, member, _counted(transaction, counter, member, tries))
+
+
+def migrate_unsent_guesses(journal: Journal) -> None:
+    """Release 0.2 kept the whole count of a door that was cut off. What the record lacks of it becomes tries."""
+    with journal.turn(), suppress(SealError):
+        if unsent := journal.read(_UNSENT_GUESSES):
+            noted = unshared(journal)
+            for member, guesses in unsent.items():
+                known = so_far(journal, GUESSES, int(member))
+                at = guesses.last_at or datetime.now(UTC)
+                noted += [
+                    Try(GUESSES.name, int(member), False, at, known.epoch) for _ in range(known.count, guesses.count)
+                ]
+            journal.write(values={UNSHARED_TRIES: noted, _UNSENT_GUESSES: None})
 
 
 def clear(transaction: Transaction, member: int) -> None:

@@ -15,9 +15,10 @@ from kiosk.domain.decision import Outcome
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import operator_actor
 from kiosk.domain.quality import Placement
+from kiosk.door.service import DoorService
 from kiosk.engine.office import operators
 from kiosk.engine.site import Site
-from kiosk.engine.watch import Watch
+from kiosk.engine.supervisor import Supervisor
 from kiosk.store.transaction import OPERATOR, OUTPUT
 from kiosk.ui.bridge import Worker
 
@@ -38,10 +39,11 @@ class Backend(QObject):
     settings_changed = Signal()
     attempted = Signal(object)  # an Attempt, once it is in the log
 
-    def __init__(self, site: Site, start: Callable[[], "Terminal"], show_everything: bool = False) -> None:
+    def __init__(self, site: Site, start: Callable[[DoorService], "Terminal"], show_everything: bool = False) -> None:
         """`start` takes seconds, and runs behind the window. Only the demo shows everything at the door."""
         super().__init__()
         self.site = site
+        self.door = DoorService(site.store)
         self.show_everything = show_everything
         self.terminal: Terminal | None = None
         self.failure: str | None = None
@@ -53,12 +55,13 @@ class Backend(QObject):
         self._setting_own_password = False
         self._button: Button | None = None
         self._quiet_ticks = 0
-        self.watch = Watch(
-            site,
+        self.supervisor = Supervisor(
+            site.store,
+            self.door,
             lambda: [*self.problems, *self.button_problems],
             lambda: terminal.pulse() if (terminal := self.terminal) else None,
         )
-        self.watch.start()
+        self.supervisor.start()
         self._scorer, self._chimes = Worker("scorer"), Worker("chimes")
         self._cancel = threading.Event()
         self._start = start
@@ -81,12 +84,12 @@ class Backend(QObject):
 
     @property
     def role(self) -> Role:
-        return self.watch.door.role if self.watch.door else Role.DOOR
+        return door.role if (door := self.door.view.door) else Role.DOOR
 
     @property
     def may_set_up(self) -> bool:
         """Whether whoever is at the window may create the first operator. Where there is a lock, they may not."""
-        site = self.watch.site
+        site = self.supervisor.site
         is_in_use = any(site.all(kind) or site.is_damaged(kind) for kind in (OPERATOR, OUTPUT))
         return self.role is not Role.DOOR and not is_in_use
 
@@ -100,7 +103,7 @@ class Backend(QObject):
         """Whoever is signed in has not since been removed, and their password is still the one that they gave."""
         if self._setting_own_password:
             return True
-        operator, site = self.operator, self.watch.site
+        operator, site = self.operator, self.supervisor.site
         if operator is None or site.version < self._admitted_at:
             return True
         stored = site.get(OPERATOR, operator.number)
@@ -114,8 +117,8 @@ class Backend(QObject):
         return operator_actor(operator.number)
 
     def sign_in(self, operator: Operator) -> None:
-        self.watch.site = self.site.store.directory()
-        self.operator, self._admitted_at = operator, self.watch.site.version
+        self.supervisor.site = self.site.store.directory()
+        self.operator, self._admitted_at = operator, self.supervisor.site.version
 
     @contextmanager
     def staying_signed_in(self, name: str, password: str) -> Iterator[None]:
@@ -129,7 +132,7 @@ class Backend(QObject):
             yield
             if self._setting_own_password:
                 with suppress(KioskError):  # it has been changed once more, so they are signed out
-                    renewed = operators.sign_in(self.site, name, password)
+                    renewed = operators.sign_in(self.site, name, password, self.door.alert)
                     if self.operator is operator:
                         self.sign_in(renewed)
         finally:
@@ -155,7 +158,7 @@ class Backend(QObject):
                 self._button.close()
             port = self.site.settings.button
             self._button = Button(port, self.pressed.emit) if port else None
-            self.terminal = self._start()
+            self.terminal = self._start(self.door)
             gc.freeze()  # or each full collection would stall the window, in looking over a large gallery
 
         self.cancel()
@@ -214,7 +217,8 @@ class Backend(QObject):
         self.clerk.close()
         self.office.close()
         self.locksmith.close()
-        self.watch.stop()
+        self.door.close()
+        self.supervisor.stop()
         self.site.close()
         if self.terminal:
             self.terminal.station.close()

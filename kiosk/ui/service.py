@@ -1,4 +1,4 @@
-"""Telling systemd that the window is up and still answers, so that it restarts one that has hung."""
+"""Telling systemd that the window and the door controller still answer, so that it restarts an app that has hung."""
 
 import os
 import socket
@@ -8,6 +8,7 @@ from contextlib import suppress
 from kiosk.ui.backend import Backend
 
 _EVERY_S = 5
+_CONTROLLER_HUNG_AFTER_S = 10
 
 
 class Notifier:
@@ -25,6 +26,8 @@ class Notifier:
 
     def _tell(self) -> None:
         backend = self._backend
+        if time.monotonic() - backend.door.view.at.monotonic_s > _CONTROLLER_HUNG_AFTER_S:
+            return
         status = "Ready" if backend.ready else " ".join(backend.problems) or "Starting"
         if status != self._status or time.monotonic() - self._sent_s > _EVERY_S:
             self._status, self._sent_s = status, time.monotonic()

@@ -105,20 +105,14 @@ class SignInPage(QWidget):
         typed = {"secret": password, "again": self.again.text()}
         jobs: dict[str, Callable[[], tuple[Operator, str | None]]] = {
             _CREATE: lambda: operators.add_operator(site.store, None, name, confirmed(typed)),
-            _SIGN_IN: lambda: (operators.sign_in(site, name, password), None),
-            _RECOVER: lambda: self._recover(name, code, confirmed(typed)),
+            _SIGN_IN: lambda: (operators.sign_in(site, name, password, self._backend.door.alert), None),
+            _RECOVER: lambda: operators.recover(site, name, code, confirmed(typed), self._backend.door.alert),
         }
         if self._proved:
             self.signed_in.emit(self._proved)
         elif self.go.isEnabled():
             self.go.setEnabled(False)
             self._backend.clerk.run(jobs[self.go.text()], self._accepted, self._refused)
-
-    def _recover(self, name: str, code: str, password: str) -> tuple[Operator, str]:
-        """The operator as they are with the new password, since one with the old would be signed out at once."""
-        site = self._backend.site
-        operator, new_code = operators.recover(site, name, code, password)
-        return site.store.directory().get(OPERATOR, operator.number) or operator, new_code
 
     def _accepted(self, answer: tuple[Operator, str | None]) -> None:
         operator, code = answer

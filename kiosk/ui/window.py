@@ -163,7 +163,9 @@ class Window(QWidget):
 
     def _follow(self) -> None:
         backend, idle_s = self.backend, time.monotonic() - self._activity.last_s
-        if backend.operator and (idle_s > 60 * backend.watch.site.policy.idle_minutes or not backend.operator_stands):
+        if backend.operator and (
+            idle_s > 60 * backend.supervisor.site.strictest_policy.idle_minutes or not backend.operator_stands
+        ):
             self.sign_out()
         elif self.sign_in.isVisible() and idle_s > _SIGN_IN_WAITS_S:
             self._activity.touch()
@@ -179,7 +181,9 @@ class Window(QWidget):
         """The public is told of the devices alone."""
         backend, terminal = self.backend, self.backend.terminal
         troubles = [
-            f"{trouble.words}." for trouble in backend.watch.troubles if backend.operator and not trouble.of_devices
+            f"{trouble.words}."
+            for trouble in backend.supervisor.troubles
+            if backend.operator and not trouble.of_devices
         ]
         problems = "\n".join([*backend.problems, *backend.button_problems, *troubles])
         may_play = backend.operator is not None or backend.may_set_up

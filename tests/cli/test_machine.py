@@ -10,6 +10,7 @@ import pytest
 
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.store.log import Detail
+from tests.doors import log_attempt
 from tests.media import persona, pictures, samples, write
 
 ADA = persona("ada", 6)
@@ -60,7 +61,7 @@ def test_a_clip_without_sound_or_picture_is_named_and_the_rest_are_judged(kiosk,
 
 
 def test_the_log_explains_advises_and_replays_from_the_command_line(kiosk, site):
-    attempt = site.doorway.conclude(Detail(Decision(Outcome.DENIED, Reason.WRONG_DIGITS, challenge=False)))
+    attempt = log_attempt(site, Detail(Decision(Outcome.DENIED, Reason.WRONG_DIGITS, challenge=False)))
     assert (
         kiosk("log", "show", attempt.event.id).out
         == "Refused: the digits said were not the ones shown.\nFAILED  The right digits\n"

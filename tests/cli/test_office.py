@@ -8,6 +8,7 @@ import pytest
 
 from kiosk.domain.settings import Settings
 from kiosk.engine.site import Site
+from tests.doors import try_pin
 from tests.media import persona
 from tests.servers import PASSPHRASE
 
@@ -95,7 +96,7 @@ def test_the_log_is_filtered_paged_and_exported_with_no_formula(kiosk, site, ada
     kiosk("people", "edit", "Ada", "--name", "=HYPERLINK(1);+cmd")
     kiosk("groups", "set", "@SUM(A1)")
     for typed in (ada_pin, "0", ada_pin):
-        site.doorway.try_pin(1, typed)
+        try_pin(site, 1, typed)
     [newest] = json.loads(kiosk("log", "--person", "1", "--outcome", "Granted", "--count", "1", "--json").out)
     older = json.loads(kiosk("log", "--kind", "attempt", "--before", newest["id"], "--json").out)
     assert [event["what"] for event in older] == ["wrong_pin", "pin"]
@@ -109,7 +110,7 @@ def test_the_log_is_filtered_paged_and_exported_with_no_formula(kiosk, site, ada
 
 
 def test_what_is_held_on_a_person_is_exported_with_their_consent_and_can_be_withdrawn(kiosk, site, ada_pin, tmp_path):
-    site.doorway.try_pin(1, ada_pin)
+    try_pin(site, 1, ada_pin)
     kiosk("people", "export", "ada", tmp_path / "ada.zip")
     with zipfile.ZipFile(tmp_path / "ada.zip") as archive:
         assert set(archive.namelist()) == {
@@ -127,7 +128,7 @@ def test_what_is_held_on_a_person_is_exported_with_their_consent_and_can_be_with
         ]
     kiosk("people", "withdraw", "Ada", "--yes")
     assert "nobody is enrolled" in kiosk("identify", persona("ada", 6)).out
-    assert site.doorway.try_pin(1, ada_pin).decision.person == 1
+    assert try_pin(site, 1, ada_pin).decision.person == 1
 
 
 def test_a_backup_brings_a_site_back_on_another_machine_and_never_overwrites_one_unasked(
@@ -136,7 +137,7 @@ def test_a_backup_brings_a_site_back_on_another_machine_and_never_overwrites_one
     file, new = tmp_path / "site.backup", tmp_path / "new machine"
     monkeypatch.setenv("KIOSK_BACKUP_PASSPHRASE", PASSPHRASE)
     kiosk("level", "1e-5")
-    either.doorway.try_pin(1, ada_pin)
+    try_pin(either, 1, ada_pin)
     assert kiosk("backup", file).status == 0
     assert not any(clear in file.read_bytes() for clear in (b"SQLite", b"site.key"))
     assert "holds a site already" in kiosk("restore", file).err
@@ -148,7 +149,7 @@ def test_a_backup_brings_a_site_back_on_another_machine_and_never_overwrites_one
     assert kiosk("restore", file).status == 0
     assert "1 in 100,000" in kiosk("level").out
     assert kiosk("identify", persona("ada", 6)).status == kiosk("log", "verify").status == 0
-    assert len(Site(Settings()).log.latest(5)) == Site(Settings()).doorway.try_pin(1, ada_pin).decision.person == 1
+    assert len(Site(Settings()).log.latest(5)) == try_pin(Site(Settings()), 1, ada_pin).decision.person == 1
 
     kiosk("people", "add", "Since")
     aside = kiosk("restore", file, "--replace").out.rpartition(" is in ")[2].rstrip(".\n")

@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from kiosk.access.guessing import matches
-from kiosk.access.rules import refusal
 from kiosk.domain.access import Door, SitePolicy
 from kiosk.domain.decision import Reason
 from kiosk.domain.events import Event, Kind
+from kiosk.door.hashing import matches
+from kiosk.door.rules import Situation, refusal
 from kiosk.store.transaction import DOOR, GROUP, PIN
 from tests.damage import damage
 from tests.media import persona
@@ -27,7 +27,9 @@ def rows(kiosk, *command):
 def refusals(site, member, *moments, door=1):
     directory = site.store.directory()
     instants = [datetime.fromisoformat(moment).replace(tzinfo=TOKYO).astimezone(UTC) for moment in moments]
-    return [refusal(directory, directory.get(DOOR, door), member, instant) for instant in instants]
+    return [
+        refusal(Situation(directory, door, instant, None, False), directory.person(str(member))) for instant in instants
+    ]
 
 
 def add_door(site, door):

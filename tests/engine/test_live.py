@@ -4,10 +4,10 @@ from collections import deque
 from dataclasses import replace
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 
-from kiosk.access.pause import STREAK
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.demo.acting import Persona
@@ -15,8 +15,11 @@ from kiosk.domain.assets import ASSETS
 from kiosk.domain.challenge import Pace, Question
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import CancelledError, DeviceError
+from kiosk.domain.events import Filter, Kind
 from kiosk.domain.settings import Challenge, Language
 from kiosk.domain.signals import Frame, Sound
+from kiosk.door.limits import STREAK
+from kiosk.door.service import DoorService
 from kiosk.engine.listening import has_ended
 from kiosk.engine.office import people
 from kiosk.engine.site import Site
@@ -35,13 +38,15 @@ def open_terminal(site):
     opened = []
 
     def open_on(devices, **settings):
-        opened.append(Terminal(Site(site.settings.model_copy(update=settings)), devices))
+        own = Site(site.settings.model_copy(update=settings))
+        opened.append(Terminal(own, DoorService(own.store), devices))
         until(lambda: opened[-1].station.picture)
         return opened[-1]
 
     yield open_on
     for terminal in opened:
         terminal.station.close()
+        terminal.door.close()
         terminal.site.close()
 
 
@@ -266,3 +271,18 @@ def test_a_slow_reader_is_waited_for(gaps_s, waits_s):
         if has_ended(take):
             break
     assert 4 - (len(sound) - start) / 16000 == pytest.approx(waits_s, abs=0.25)
+
+
+def test_refusals_in_a_poor_signal_count_though_the_screen_gives_advice(site, open_terminal, monkeypatch):
+    monkeypatch.setattr("kiosk.door.limits.FREE_GUESSES", 2)
+    stranger = actor("stranger")
+
+    def from_further_back(stop):
+        for frame in stranger.frames(stop):
+            height, width = frame.image.shape[:2]
+            yield Frame(frame.t_s, cv2.resize(frame.image, (width * 100 // height, 100), interpolation=cv2.INTER_AREA))
+
+    terminal = open_terminal(replace(stranger.devices, frames=from_further_back), challenge=Challenge.OFF)
+    reasons = [terminal.attempt(threading.Event()).decision.reason for _ in range(3)]
+    assert reasons == [Reason.TOO_FAR, Reason.TOO_FAR, Reason.PAUSED]
+    assert [event.what for event in site.log.find(Filter((Kind.ALERT,)), 9)] == ["lock_out"]

@@ -23,6 +23,7 @@ from kiosk.evaluation.forgery import dubbed, hoarse, one_track
 from kiosk.features.summary import observe
 from kiosk.features.take import Take
 from kiosk.features.vision import Vision
+from tests.doors import try_pin
 from tests.media import javanese, persona, pictures, samples, take_of, waved
 
 ADA, STRANGER = persona("ada", 6), persona("stranger", 1)
@@ -197,7 +198,7 @@ def test_in_a_mixed_gallery_each_is_judged_by_what_they_enrolled_with_until_they
     takes = Takes([(c.name, recogniser.observe(read_take(c, real[1]))) for c in clips], True)
     renewed, _ = recogniser.enrol(person, takes, "test")
     assert (renewed.number, renewed.with_networks, "face-net" in tried()[2].lineup) == (3, True, True)
-    assert recogniser.site.doorway.try_pin(3, pin).decision.person == 3
+    assert try_pin(recogniser.site, 3, pin).decision.person == 3
     with pytest.raises(KioskError, match="networks, which are missing"):
         early.enrol(renewed, takes, "test")
 

@@ -19,16 +19,18 @@ from kiosk.engine.office import people
 from kiosk.engine.site import Site
 from kiosk.store.custody import rotate_key
 from kiosk.store.roster import Biometrics, Learnt
+from kiosk.door.service import DoorService
 
 site = Site(Settings())
 biometrics = Biometrics.of(site.roster.enrolment(site.roster.find("1")), Learnt(*site.roster.templates(1), b""), "")
+door = DoorService(site.store)
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
 print("ready", flush=True)
 try:
     while True:
         person, pin = people.add(site.store, "test", people.Details("Copy"), biometrics)
         print("person", person.number, flush=True)
-        print("event", site.doorway.try_pin(person.number, pin).event.uid.hex(), flush=True)
+        print("event", door.enter_pin(person.number, pin).event.uid.hex(), flush=True)
         site.store.sync()
         if sys.argv[2] == "rotating":
             rotate_key(site.store, "test")

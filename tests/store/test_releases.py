@@ -15,6 +15,7 @@ from kiosk.engine.recordings import read_take
 from kiosk.engine.site import Site
 from kiosk.experts.background import Background
 from kiosk.store.backup import restore
+from tests.doors import try_pin
 from tests.media import answer, persona, take_of
 
 PINS = {"0001": "432799", "0003.backup": "420206"}
@@ -31,7 +32,7 @@ def test_a_site_from_every_release_opens_whole(home, vision, release, rule):
     assert site.roster.find("1").consent.startswith("I agree")
     assert site.roster.names() == {1: "Ada Example"}
     assert (attempt.decision.person, bool(attempt.trace.phi_audio)) == (1, True)
-    assert site.doorway.try_pin(1, PINS[release]).decision.person == 1
+    assert try_pin(site, 1, PINS[release]).decision.person == 1
     recogniser = Recogniser(site)
     assert recogniser.identify(read_take(persona("ada", 7), vision)).person == 1
     challenged = recogniser.identify(take_of(vision, *answer("ada", "52907"), True), question=Question("52907"))

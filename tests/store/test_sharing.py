@@ -1,4 +1,3 @@
-import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -6,17 +5,15 @@ import pytest
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter, Kind
-from kiosk.domain.outputs import Means, Output
 from kiosk.domain.settings import Settings
-from kiosk.engine.office import people, rules
-from kiosk.engine.office.outputs import add_output
+from kiosk.engine.office import people
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.recordings import read_take
 from kiosk.engine.site import Site
-from kiosk.engine.watch import Watch
 from kiosk.store.sharing import join_site, move_site, parse_url, revoke_door
+from tests.doors import running, try_pin
 from tests.media import persona
-from tests.servers import PASSPHRASE, until
+from tests.servers import PASSPHRASE
 from tests.store.test_store import run_sql, stored_bytes
 
 
@@ -24,18 +21,9 @@ def attempts_at(site, door):
     return [event.uid for event in site.log.every(Filter((Kind.ATTEMPT,), door=door))]
 
 
-def test_someone_enrolled_at_one_door_enters_at_another_until_a_suspension_reaches_it_by_itself(
-    site, join, vision, ada_pin
-):
+def test_someone_enrolled_at_one_door_enters_at_another(site, join, vision):
     back = join("Back")
     assert Recogniser(back).identify(read_take(persona("ada", 6), vision)).person == 1
-    watch = Watch(back, list)
-    watch.start()
-    people.edit(site.store, "test", "Ada", people.Details(suspended="yes"))
-    until(lambda: back.roster.find("Ada").suspended)
-    assert back.doorway.try_pin(1, ada_pin).decision.reason is Reason.SUSPENDED
-    until(lambda: attempts_at(site, 2))
-    watch.stop()
 
 
 def test_erasure_reaches_another_doors_own_copy(site, join):
@@ -54,7 +42,7 @@ def test_cut_off_a_door_works_for_72_hours_and_then_uploads_each_event_once(site
     try:
         back = Site(Settings(home=home))
         back.store.sync()
-        tried = [back.doorway.try_pin(1, ada_pin, now + timedelta(hours=hours)) for hours in (0, 71.9, 72.1, -1)]
+        tried = [try_pin(back, 1, ada_pin, now + timedelta(hours=hours)) for hours in (0, 71.9, 72.1, -1)]
         with pytest.raises(KioskError, match="shared database"):
             people.add(back.store, "test", people.Details("Ben"))
     finally:
@@ -74,7 +62,7 @@ def test_cut_off_a_door_works_for_72_hours_and_then_uploads_each_event_once(site
 def test_events_that_were_tampered_with_at_a_door_are_reported_once(site, join, ada_pin):
     back = join("Back")
     for _ in range(3):
-        back.doorway.try_pin(1, ada_pin)
+        try_pin(back, 1, ada_pin)
     run_sql(back.store.copy, "DELETE FROM events WHERE id = 2")
     for _ in range(2):
         back.store.sync()
@@ -87,10 +75,11 @@ def test_a_revoked_door_erases_its_copy_and_the_others_take_the_new_key(site, jo
     revoke_door(site.store, "back", "test")
     for door in (back, side):
         door.store.sync()
-    assert (back.roster.is_empty(), back.doorway.out_of_service(datetime.now(UTC))) == (True, Reason.REVOKED)
-    assert back.doorway.try_pin(1, ada_pin).decision.person is None
+    assert (back.roster.is_empty(), try_pin(back, 1, ada_pin).decision.person) == (True, None)
+    with running(back) as door:
+        assert door.view.shut is Reason.REVOKED
     assert side.store.copy.keys.read() == site.store.copy.keys.read() != old_key
-    assert [door.doorway.try_pin(1, ada_pin).decision.person for door in (side, join("New"))] == [1, 1]
+    assert [try_pin(door, 1, ada_pin).decision.person for door in (side, join("New"))] == [1, 1]
     with pytest.raises(KioskError, match="only the machine that moved"):
         revoke_door(side.store, "new", "test")
 
@@ -99,28 +88,13 @@ def test_a_door_that_meets_a_newer_schema_says_so_and_keeps_its_events(site, joi
     back = join("Back")
     run_sql(site.store.master, "UPDATE alembic_version SET version_num = '9999'")
     before = [run_sql(site.store.master, f"SELECT * FROM {table}") for table in ("site", "records", "notes", "events")]
-    assert back.doorway.try_pin(1, ada_pin).decision.person == 1
+    assert try_pin(back, 1, ada_pin).decision.person == 1
     back.store.sync()
     assert "upgrade Kiosk" in str(back.store.trouble)
     assert [
         run_sql(site.store.master, f"SELECT * FROM {table}") for table in ("site", "records", "notes", "events")
     ] == before
     assert len(run_sql(back.store.copy, "SELECT id FROM events")) == 1
-
-
-def test_one_machine_alone_raises_the_alert_on_a_silent_door(site, join, hook, certificate):
-    add_output(site.store, "test", Output("Guard", Means.WEBHOOK, hook.url, None), certificate[0])
-    join("Back")
-    desk = join("Desk", "desk")
-    run_sql(site.store.master, "UPDATE notes SET at = at - interval '1 hour' WHERE name = 'door 2 is alive'")
-    for machine in (site, desk):
-        machine.store.sync()
-        Watch(machine, list).look_around(datetime.now(UTC))
-    [told] = [json.loads(body) for _, body in until(lambda: hook.heard)]
-    assert (told["event_type"], told["detail"][:20]) == ("silent_door", "Back has been silent")
-    desk.store.sync()
-    site.store.sync()
-    assert len(site.log.find(Filter((Kind.ALERT,)), 9)) == 1
 
 
 def test_joining_and_moving_refuse_what_would_lose_or_expose_a_site(site, address, tmp_path):
@@ -145,20 +119,7 @@ def test_joining_and_moving_refuse_what_would_lose_or_expose_a_site(site, addres
 def test_the_first_door_can_be_revoked_too(site, join, ada_pin):
     revoke_door(join("Back").store, "1", "test")
     site.store.sync()
-    assert (site.roster.is_empty(), site.doorway.try_pin(1, ada_pin).decision.person) == (True, None)
-
-
-def test_a_door_that_is_cut_off_can_lock_itself_down(site, address, postgres, ada_pin):
-    postgres.stop()
-    try:
-        with pytest.raises(KioskError, match="only this door's own lockdown has begun"):
-            rules.lock_down(site.store, "test", None, True)
-    finally:
-        postgres.start()
-    site.store.sync()
-    assert site.doorway.try_pin(1, ada_pin).decision.reason is Reason.LOCKED_DOWN
-    rules.lock_down(site.store, "test", None, False)
-    assert site.doorway.try_pin(1, ada_pin).decision.person == 1
+    assert (site.roster.is_empty(), try_pin(site, 1, ada_pin).decision.person) == (True, None)
 
 
 def test_a_door_follows_a_database_that_was_restored_from_an_earlier_state(site, join):

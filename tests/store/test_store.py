@@ -23,6 +23,7 @@ from kiosk.store.custody import move_key, rotate_key
 from kiosk.store.log import Detail
 from kiosk.store.roster import Biometrics, Learnt
 from kiosk.store.vault import SealError
+from tests.doors import log_attempt, try_pin
 
 
 def add(site, name):
@@ -75,7 +76,7 @@ def test_a_row_moved_to_another_person_opens_nothing(either, kind):
         assert either.roster.names() == {2: "Mallory"}
         return
     with pytest.raises(SealError, match="member 1"):
-        either.roster.templates(1) if kind == "templates" else either.doorway.try_pin(1, mallorys)
+        either.roster.templates(1) if kind == "templates" else try_pin(either, 1, mallorys)
 
 
 def test_a_missing_or_wrong_key_is_an_error_and_never_a_fresh_start(either, home):
@@ -108,7 +109,7 @@ def test_removal_leaves_nothing_of_a_person_in_the_files_and_the_log_still_verif
         reader.execute(text("SELECT * FROM site"))
         person, pin = add(either, "Zebediah Quux")
         people.edit(either.store, "test", "2", people.Details(name="Zebediah Q. Quux"))
-        either.doorway.try_pin(2, pin)
+        try_pin(either, 2, pin)
         sealed = run_sql(either.store.copy, "SELECT sealed FROM records WHERE key = '2' AND kind != 'guesses'")
         pieces = [blob[at : at + 16] for (blob,) in sealed for at in (20, 40, len(blob) - 20)]
         assert sum(piece in stored_bytes(home) for piece in pieces) > 10
@@ -135,7 +136,7 @@ def test_attempts_come_back_as_they_were_logged_newest_first(either):
         Outcome.DENIED, Reason.NO_MATCH, 1, -3.5, path=("F",), votes={"F": Vote(1, 0.1, 1.0, 0.2, False)}
     )
     logged = [
-        either.doorway.record(Detail(decision, Trace(*[(0.0, float(n))] * 4), {"frames": n}), None) for n in range(3)
+        log_attempt(either, Detail(decision, Trace(*[(0.0, float(n))] * 4), {"frames": n}), None) for n in range(3)
     ]
     either.store.sync()
     first = either.log.latest(2)
@@ -158,7 +159,7 @@ def test_attempts_come_back_as_they_were_logged_newest_first(either):
 )
 def test_tampering_with_the_log_shows(either, ada_pin, tampering):
     for _ in range(2):
-        either.doorway.try_pin(1, ada_pin)
+        try_pin(either, 1, ada_pin)
     either.store.sync()
     assert "events verify" in either.log.verify()
     run_sql(either.store.master, tampering)
@@ -199,10 +200,10 @@ def test_retention_erases_old_events_and_people_long_expired_but_little_when_the
 
 def test_after_the_key_is_changed_the_old_opens_nothing_and_a_running_program_goes_on(either, home, ada_pin):
     old, running = (home / "site.key").read_bytes(), Site(either.settings)
-    running.doorway.try_pin(1, ada_pin)
+    try_pin(running, 1, ada_pin)
     rotate_key(either.store, "test")
     assert len((home / "site.key").read_bytes()) == 32
-    assert running.doorway.try_pin(1, ada_pin).decision.person == add(running, "Ben")[0].number - 1 == 1
+    assert try_pin(running, 1, ada_pin).decision.person == add(running, "Ben")[0].number - 1 == 1
     assert "events verify" in running.log.verify()
     running.close()
     (home / "site.key").write_bytes(old)

@@ -35,7 +35,7 @@ def open_window(windows):
             if signed_in or (site.roster.everyone() and not site.store.directory().all(OPERATOR))
             else None
         )
-        window = Window(Backend(site, lambda: devices and Terminal(site, devices)))
+        window = Window(Backend(site, lambda door: devices and Terminal(site, door, devices)))
         windows.append(window)
         window.show()
         if signed_in:

@@ -13,6 +13,7 @@ from kiosk.engine.office import rules
 from kiosk.engine.recogniser import Recogniser
 from kiosk.engine.recordings import read_take
 from kiosk.store.log import Detail
+from tests.doors import log_attempt
 from tests.media import actor, persona
 from tests.ui.test_window import column
 
@@ -37,9 +38,9 @@ def dashboard_of(open_window):
 
 
 def test_the_history_pages_back_and_is_filtered(qtbot, wait, site, dashboard_of):
-    site.doorway.record(Detail(HOARSE, trace()), None, now=datetime(2026, 3, 1, 12, tzinfo=UTC))
+    log_attempt(site, Detail(HOARSE, trace()), None, at=datetime(2026, 3, 1, 12, tzinfo=UTC))
     for _ in range(102):
-        site.doorway.record(Detail(Decision(Outcome.GRANTED, Reason.PIN, 7)), 7)
+        log_attempt(site, Detail(Decision(Outcome.GRANTED, Reason.PIN, 7)), 7)
     dashboard = dashboard_of(site)
     history = dashboard.history
     wait(lambda: history.table.rowCount() == 100)
@@ -57,7 +58,7 @@ def test_the_history_pages_back_and_is_filtered(qtbot, wait, site, dashboard_of)
 
 
 def test_an_attempt_says_why_and_is_exported_in_three_forms(wait, site, dashboard_of, tmp_path, monkeypatch):
-    site.doorway.record(Detail(HOARSE, trace()), None)
+    log_attempt(site, Detail(HOARSE, trace()), None)
     view = dashboard_of(site).history.chosen
     wait(lambda: view.attempt)
     why = "Asked again (the face of Ada): the voice did not support the person named"
@@ -88,11 +89,10 @@ def test_an_attempt_says_why_and_is_exported_in_three_forms(wait, site, dashboar
 
 def test_trends_go_by_the_doors_own_clock_and_give_advice(wait, either, dashboard_of):
     rules.set_door(either.store, "test", None, time_zone="Asia/Tokyo")
-    either.doorway.site()
     for day in range(6):
         morning = datetime(2026, 3, 2 + day, 0, 30, tzinfo=UTC)
-        either.doorway.record(Detail(GRANTED, trace()), 1, now=morning)
-        either.doorway.record(Detail(HOARSE, trace(0.3, 30)), None, now=morning + timedelta(hours=8))
+        log_attempt(either, Detail(GRANTED, trace()), 1, at=morning)
+        log_attempt(either, Detail(HOARSE, trace(0.3, 30)), None, at=morning + timedelta(hours=8))
     either.store.sync()
     dashboard = dashboard_of(either)
     dashboard.show_view(trends := dashboard.trends)
@@ -113,7 +113,7 @@ def test_a_rule_is_tried_on_past_attempts_and_changes_nothing_until_it_is_applie
     recogniser = Recogniser(site)
     for clip in (persona("ada", 6), persona("stranger", 1)):
         judged = recogniser.conclude(recogniser.begin(), read_take(clip, vision))
-        site.doorway.conclude(Detail(judged.decision, findings=judged.findings.as_json()))
+        log_attempt(site, Detail(judged.decision, findings=judged.findings.as_json()))
     dashboard = dashboard_of(site)
     dashboard.show_view(view := dashboard.what_if)
     for rule, said in (

@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import UTC, datetime
 
@@ -18,6 +19,7 @@ from kiosk.engine.terminal import Terminal
 from kiosk.store.log import Detail
 from kiosk.ui.backend import Backend
 from kiosk.ui.window import Window
+from tests.doors import log_attempt
 from tests.media import actor, persona
 from tests.ui.conftest import PASSWORD
 
@@ -76,10 +78,10 @@ def test_the_first_run_creates_an_operator_whose_recovery_code_works_once(qtbot,
     page.forgot.click()
     type_in(qtbot, page, name="olga", code=code.lower(), password="a new password", again="a new password")
     wait(lambda: "recovery code is" in page.about.text())
-    assert operators.sign_in(site, "Olga", "a new password").number == 1
+    assert operators.sign_in(site, "Olga", "a new password", print).number == 1
     for stale in (
-        lambda: operators.sign_in(site, "Olga", PASSWORD),
-        lambda: operators.recover(site, "Olga", code, PASSWORD),
+        lambda: operators.sign_in(site, "Olga", PASSWORD, print),
+        lambda: operators.recover(site, "Olga", code, PASSWORD, print),
     ):
         with pytest.raises(KioskError, match="is wrong"):
             stale()
@@ -89,7 +91,7 @@ def test_guessing_a_password_is_paused(site):
     operators.add_operator(site.store, None, "Olga", PASSWORD)
     for password in (*"abcde", PASSWORD):
         with pytest.raises(KioskError, match="wait a while"):
-            operators.sign_in(site, "Olga", password)
+            operators.sign_in(site, "Olga", password, print)
     with pytest.raises(KioskError, match="has an operator already"):
         operators.add_operator(site.store, None, "Mallory", PASSWORD)
 
@@ -151,9 +153,9 @@ def test_an_operator_sets_up_rules_people_and_a_relay_from_the_window(site, open
     assert act(window, outputs, "Add", name="Strike", target=board.port) == ""
     assert act(window, outputs, "Test", "Strike") == "Sent."
     wait(lambda: board.commands()[-2:] == ["on", "off"])
-    assert site.doorway.try_pin(2, pin).decision.person == 2
+    assert window.backend.door.enter_pin(2, pin).decision.person == 2
     act(window, window.office.people, "Edit", "<i>Bo</i>", suspended=True)
-    assert site.doorway.try_pin(2, pin).decision.reason is Reason.SUSPENDED
+    assert window.backend.door.enter_pin(2, pin).decision.reason is Reason.SUSPENDED
     act(window, doors, "Lock down")
     wait(lambda: window.door.headline.text() == "This door is closed")
 
@@ -196,7 +198,7 @@ def test_during_a_pause_the_door_offers_the_pin_alone(site, open_window, wait):
     window = open_window(site, actor("ada").devices, signed_in=False)
     wait(window.door.start.isEnabled)
     for _ in range(5):
-        site.doorway.conclude(Detail(Decision(Outcome.DENIED, Reason.NO_MATCH)), now=datetime.now(UTC))
+        log_attempt(site, Detail(Decision(Outcome.DENIED, Reason.NO_MATCH)), at=datetime.now(UTC))
     wait(lambda: window.door.hint.text().startswith("Or wait"))
     assert (window.door.start.isEnabled(), window.door.use_pin.isEnabled()) == (False, True)
 
@@ -213,7 +215,9 @@ def test_settings_are_saved_only_if_all_are_good_and_a_new_camera_shows_in_the_p
     site.change_settings("test", {"camera": "97", "microphone": str(persona("ada", 6))})
     windows.append(
         window := Window(
-            Backend(site, lambda: Terminal(site, choose_devices(site.settings.camera, site.settings.microphone)))
+            Backend(
+                site, lambda door: Terminal(site, door, choose_devices(site.settings.camera, site.settings.microphone))
+            )
         )
     )
     window.show()
@@ -232,12 +236,11 @@ def test_settings_are_saved_only_if_all_are_good_and_a_new_camera_shows_in_the_p
     assert (load_settings().false_accept_rate, window.grab().toImage().pixelColor(1, 1).name()) == (1e-6, "#eceff4")
 
 
-def test_a_person_can_be_given_a_longer_unlock(site, ada_pin, open_window, act, monkeypatch):
-    opened = []
-    monkeypatch.setattr(site.doorway, "open_for", lambda seconds, _: opened.append(seconds))
+def test_a_person_can_be_given_a_longer_unlock(site, ada_pin, open_window, act, hook, certificate):
+    add_output(site.store, "test", Output("Controller", Means.WEBHOOK, hook.url, 1), certificate[0])
     window = open_window(site)
     assert "less than or equal to 60" in act(window, window.office.people, "Edit", "Ada", unlock_s="600")
     for typed in ("20", ""):
         assert act(window, window.office.people, "Edit", "Ada", unlock_s=typed) == ""
-        site.doorway.try_pin(1, ada_pin)
-    assert opened == [20, 5]
+        window.backend.door.enter_pin(1, ada_pin)
+    assert [json.loads(body)["seconds"] for _, body in hook.heard] == [20, 5]

@@ -21,7 +21,7 @@ def catch_up(window, wait):
     """Until the window has seen a change that was made after all that came before."""
     site = window.backend.site
     rules.set_schedule(site.store, "test", "Marker", "daily 0-24")
-    wait(lambda: window.backend.watch.site.version == site.store.directory().version)
+    wait(lambda: window.backend.supervisor.site.version == site.store.directory().version)
     window.backend.tick.emit()
 
 

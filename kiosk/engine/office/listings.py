@@ -14,10 +14,12 @@ from kiosk.domain.events import Event, Filter, Kind, operator_actor
 from kiosk.domain.files import private_file
 from kiosk.domain.person import parse_number
 from kiosk.domain.sheets import Cell, label, write_rows
+from kiosk.door.health import output_failures
 from kiosk.engine.office.people import wall_time
 from kiosk.engine.office.rules import describe_doors
 from kiosk.engine.site import Site
 from kiosk.store.directory import Directory
+from kiosk.store.journal import LOCKED_HERE
 from kiosk.store.statistics import Scope
 from kiosk.store.transaction import DOOR, GROUP, HOLIDAY, OPERATOR, OUTPUT, SCHEDULE
 
@@ -76,6 +78,7 @@ def holidays(site: Site) -> list[Row]:
 
 
 def doors(site: Site) -> list[Row]:
+    locked_here = site.store.journal.read(LOCKED_HERE)
     return [
         {
             "number": door.number,
@@ -89,7 +92,7 @@ def doors(site: Site) -> list[Row]:
                 state
                 for state, holds in (
                     ("this machine", door.number == site.store.door),
-                    ("locked down", door.locked_down),
+                    ("locked down", door.locked_down or (locked_here and door.number == site.store.door)),
                     ("revoked", door.revoked),
                 )
                 if holds
@@ -100,7 +103,7 @@ def doors(site: Site) -> list[Row]:
 
 
 def outputs(site: Site) -> list[Row]:
-    directory, failures = site.store.directory(), site.doorway.failures()
+    directory, failures = site.store.directory(), output_failures(site.store)
     return [
         {
             "name": output.name,

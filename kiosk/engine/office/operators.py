@@ -2,24 +2,32 @@
 
 import secrets
 import unicodedata
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import TypeAlias
 
-from kiosk.access.guessing import hashed, matches, paused
 from kiosk.domain.access import Guesses, Operator
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind, operator_actor
+from kiosk.domain.outputs import Alert
 from kiosk.domain.person import clean_name
+from kiosk.door.hashing import hashed, matches
+from kiosk.door.limits import paused
 from kiosk.engine.site import Site
 from kiosk.store.directory import Directory
 from kiosk.store.store import Store
 from kiosk.store.transaction import OPERATOR
 from kiosk.store.transaction import Kind as RecordKind
+from kiosk.store.vault import SealError
 
 SHORTEST_PASSWORD = 10
 _LONGEST_PASSWORD = 1000
 _CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that pass for another
-_GUESSES = RecordKind("password guesses", dict[str, Guesses])
+_GUESSES = RecordKind("password guesses", dict[str, Guesses])  # by the operator's number
+_ANYONE = "anyone"  # the count of wrong names and recovery codes, which raises an alert and pauses nobody
+
+RaiseAlert: TypeAlias = Callable[[Alert, str], object]
 
 
 def add_operator(store: Store, actor: str | None, name: str, password: str) -> tuple[Operator, str]:
@@ -53,48 +61,69 @@ def set_password(store: Store, actor: str, name: str, password: str) -> str:
         operator = replace(_found(change.site, name), password_hash=password_hash, recovery_hash=code_hash)
         change.records.put(OPERATOR, operator.number, operator)
         change.log("set password", note=operator_actor(operator.number))
-    _count(store, str(operator.number), None)
+    _clear_guesses(store, str(operator.number))
     return code
 
 
-def sign_in(site: Site, name: str, password: str, now: datetime | None = None) -> Operator:
+def sign_in(site: Site, name: str, password: str, alert: RaiseAlert, now: datetime | None = None) -> Operator:
     """It needs no shared database, so that an operator can sign in at a door that is cut off."""
-    return _prove(site, name, _as_bytes(password), False, now or datetime.now(UTC))
+    operator, now = _named(site.store.rules(), name), now or datetime.now(UTC)
+    is_right = matches(_as_bytes(password), operator.password_hash if operator else None)
+    key = str(operator.number) if operator else _ANYONE
+    if operator and is_right and not paused(_guesses(site.store).get(key, Guesses()), now):
+        return _admit(site.store, operator, "sign in")
+    _count_wrong(site.store, operator, "sign in", key, alert, now)
+    raise KioskError("the name or the password is wrong; after several tries, wait a while")
 
 
-def recover(site: Site, name: str, code: str, password: str) -> tuple[Operator, str]:
-    _password_hash(password)
-    operator = _prove(site, name, _plain_code(code), True, datetime.now(UTC))
-    return operator, set_password(site.store, operator_actor(operator.number), name, password)
-
-
-def _prove(site: Site, name: str, secret: bytes, by_code: bool, now: datetime) -> Operator:
+def recover(site: Site, name: str, code: str, password: str, alert: RaiseAlert) -> tuple[Operator, str]:
     """A code is too long to guess, so it is never paused: a stranger's guesses cannot shut an operator out."""
-    operator = _named(site.store.directory(), name)
-    allowed = operator is not None and (by_code or _count(site.store, str(operator.number), now))
-    right = matches(secret, getattr(operator, "recovery_hash" if by_code else "password_hash", None))
-    actor = operator_actor(operator.number) if operator else None
-    what = "recover" if by_code else "sign in"
-    site.log.add(
-        Event(Kind.ACTION, what, site.store.door, outcome="granted" if right and allowed else "denied", actor=actor)
-    )
-    if operator is None or not (right and allowed):
-        raise KioskError(
-            f"the name or the {'code' if by_code else 'password'} is wrong; after several tries, wait a while"
-        )
-    _count(site.store, str(operator.number), None)
+    _password_hash(password)
+    operator = _named(site.store.rules(), name)
+    if not matches(_plain_code(code), operator.recovery_hash if operator else None) or operator is None:
+        _count_wrong(site.store, operator, "recover", _ANYONE, alert, datetime.now(UTC))
+        raise KioskError("the name or the code is wrong")
+    _admit(site.store, operator, "recover")
+    new_code = set_password(site.store, operator_actor(operator.number), name, password)
+    return _found(site.store.rules(), name), new_code
+
+
+def _admit(store: Store, operator: Operator, what: str) -> Operator:
+    store.journal.write([_try_event(store, operator, what, "granted")])
+    _clear_guesses(store, str(operator.number))
     return operator
 
 
-def _count(store: Store, key: str, now: datetime | None) -> bool:
-    """One more guess, or without `now` back to none; False while they are paused."""
-    with store.copy.write() as transaction:
-        guesses = transaction.local(_GUESSES) or {}
-        so_far = guesses.get(key, Guesses())
-        if now and paused(so_far, now):
-            return False
-        transaction.put_local(_GUESSES, {**guesses, key: Guesses(so_far.count + 1, now) if now else Guesses()})
-    return True
+def _count_wrong(
+    store: Store, operator: Operator | None, what: str, key: str, alert: RaiseAlert, now: datetime
+) -> None:
+    """A guess during a pause is logged, and does not lengthen it."""
+    with store.journal.turn():
+        guesses = _guesses(store)
+        if not paused(so_far := guesses.get(key, Guesses()), now):
+            guesses[key] = Guesses(so_far.count + 1, now)
+            if paused(guesses[key], now):
+                alert(Alert.LOCK_OUT, "Someone is guessing at an operator's password")
+        store.journal.write([_try_event(store, operator, what, "denied")], {_GUESSES: guesses})
+
+
+def _clear_guesses(store: Store, key: str) -> None:
+    with store.journal.turn():
+        others = {other: guesses for other, guesses in _guesses(store).items() if other not in (key, _ANYONE)}
+        store.journal.write(values={_GUESSES: others})
+
+
+def _guesses(store: Store) -> dict[str, Guesses]:
+    """Damaged counts start afresh: an operator must be able to sign in, to mend whatever else is damaged."""
+    try:
+        return store.journal.read(_GUESSES) or {}
+    except SealError:
+        return {}
+
+
+def _try_event(store: Store, operator: Operator | None, what: str, outcome: str) -> Event:
+    actor = operator_actor(operator.number) if operator else None
+    return Event(Kind.ACTION, what, store.door, outcome=outcome, actor=actor)
 
 
 def _named(site: Directory, name: str) -> Operator | None:

@@ -9,6 +9,7 @@ from kiosk.domain.access import Role
 from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Means, Output
 from kiosk.domain.person import clean_label
+from kiosk.door.outputs.wiring import share_a_relay
 from kiosk.store.store import Store
 from kiosk.store.transaction import OUTPUT, PIN
 
@@ -26,10 +27,18 @@ def add_output(store: Store, actor: str, output: Output, ca_file: Path | None = 
         output = replace(output, secret=secrets.token_urlsafe(24))
     output.check()
     with store.change(actor) as change:
+        if change.site.is_damaged(OUTPUT) and not change.site.is_damaged(OUTPUT, output.name):
+            raise KioskError("another output is damaged, and might share this one's relay; remove it first")
         if change.site.get(OUTPUT, output.name):
             raise KioskError(f"the site has an output called {output.name} already")
         if output.door and change.site.door(str(output.door)).role is Role.DESK:
             raise KioskError("a desk never unlocks, so it can have no output for that")
+        for other in change.site.all(OUTPUT):
+            if other.takes_alerts != output.takes_alerts and share_a_relay(output, other):
+                raise KioskError(
+                    f"{other.name} is on this port and channel, so an alert would open the door; "
+                    "give another channel's bytes for on and off"
+                )
         change.records.put(OUTPUT, output.name, output)
         purpose = "alerts" if output.takes_alerts else f"door {output.door}"
         change.log("add output", note=f"{output.name}: {output.means} for {purpose}")
@@ -38,6 +47,10 @@ def add_output(store: Store, actor: str, output: Output, ca_file: Path | None = 
 
 def remove_output(store: Store, actor: str, name: str) -> None:
     with store.change(actor) as change:
+        if change.site.is_damaged(OUTPUT, clean_label(name)):
+            change.records.erase([OUTPUT.name], clean_label(name))
+            change.log("remove output", note=f"{clean_label(name)}, which was damaged")
+            return
         output = change.site.named(OUTPUT, name)
         if [other for other in change.site.all(OUTPUT) if other.takes_alerts] == [output]:
             pins = (change.records.get(PIN, person.number) for person in change.site.people)

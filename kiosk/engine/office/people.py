@@ -9,14 +9,14 @@ from datetime import UTC, datetime, time
 from itertools import chain
 from pathlib import Path
 
-from kiosk.access.pin import generate
-from kiosk.access.rules import local_time
 from kiosk.domain.access import Guesses, Pin, Role
 from kiosk.domain.dates import moment_text
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
 from kiosk.domain.files import private_file
 from kiosk.domain.person import EVERYONE, LONGEST_NUMBER, Person, clean_name, parse_number
+from kiosk.door.pins import generate
+from kiosk.door.rules import local_time
 from kiosk.engine.office.values import (
     TYPED,
     DateStyle,

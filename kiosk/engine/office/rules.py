@@ -6,16 +6,13 @@ from datetime import date
 from typing import Any
 from zoneinfo import available_timezones
 
-from kiosk.access.rules import LOCKED_HERE
 from kiosk.domain.access import Door, Group, Holiday, Role, Schedule, SitePolicy
 from kiosk.domain.dates import parse_days
 from kiosk.domain.errors import KioskError
-from kiosk.domain.events import Event, Kind
 from kiosk.domain.person import EVERYONE, clean_label, clean_name
 from kiosk.domain.schedule import parse_hours
 from kiosk.domain.sheets import label
 from kiosk.engine.office.values import Precondition, checked, differences, is_nothing, listed, unconditional, yes_or_no
-from kiosk.store import audit
 from kiosk.store.directory import Directory
 from kiosk.store.store import Store
 from kiosk.store.transaction import DOOR, GROUP, HOLIDAY, POLICY, SCHEDULE
@@ -145,32 +142,6 @@ def set_door(
         change.records.put(DOOR, door.number, door)
         change.log("set door", note=f"door {door.number}: {differences(None if is_damaged else old, door)}")
     return door
-
-
-def lock_down(store: Store, actor: str, which: str | None, on: bool) -> list[Door]:
-    """One door, or by default all. A machine that is cut off can still lock its own, and end that."""
-    ours = which is None or store.directory().door(which).number == store.door
-    try:
-        with store.change(actor) as change:
-            doors = [change.site.door(which)] if which else change.site.all(DOOR)
-            change.records.put_all(DOOR, {door.number: replace(door, locked_down=on) for door in doors})
-            change.log("lock down" if on else "end lockdown", note=f"door {doors[0].number}" if which else "all doors")
-    except KioskError as error:
-        if not (ours and store.master.is_shared):
-            raise
-        _lock_here(store, actor, on)
-        raise KioskError(f"only this door's own lockdown has {'begun' if on else 'ended'}: {error}") from error
-    if ours and not on:
-        _lock_here(store, actor, on)
-    return doors
-
-
-def _lock_here(store: Store, actor: str, on: bool) -> None:
-    with store.copy.write() as transaction:
-        if bool(transaction.local(LOCKED_HERE)) != on:
-            transaction.put_local(LOCKED_HERE, on or None)
-            what = "lock down" if on else "end lockdown"
-            audit.append(transaction, [Event(Kind.ACTION, what, store.door, actor=actor, note="this door alone")])
 
 
 def set_policy(

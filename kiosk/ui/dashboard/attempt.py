@@ -92,7 +92,11 @@ class AttemptView(QWidget):
             button.setEnabled(True)
 
     def _facts(self, attempt: Attempt) -> list[str]:
-        decision, trace, door = attempt.decision, attempt.trace, self._backend.watch.site.get(DOOR, attempt.event.door)
+        decision, trace, door = (
+            attempt.decision,
+            attempt.trace,
+            self._backend.supervisor.site.get(DOOR, attempt.event.door),
+        )
         facts = {
             f"{attempt.at.astimezone():%d %B %Y, %H:%M:%S}": True,
             door.name if door else "": door,

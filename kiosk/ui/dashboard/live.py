@@ -8,8 +8,9 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from kiosk.domain.access import Role
-from kiosk.engine.feed import Pulse, published
-from kiosk.engine.watch import KEPT_PULSES
+from kiosk.engine.feed import SIGNAL, Pulse
+from kiosk.engine.supervisor import KEPT_PULSES
+from kiosk.store.notes import published
 from kiosk.store.transaction import DOOR
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
@@ -50,7 +51,7 @@ class LiveView(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         chosen = self.door.currentData() or self._backend.site.store.door
         self.door.clear()
-        for door in self._backend.watch.site.all(DOOR):
+        for door in self._backend.supervisor.site.all(DOOR):
             if not door.revoked and (door.role is not Role.DESK or door.number == self._backend.site.store.door):
                 self.door.addItem(door.name, door.number)
         self.door.setCurrentIndex(max(self.door.findData(chosen), 0))
@@ -79,11 +80,11 @@ class LiveView(QWidget):
     def _pulses(self) -> Sequence[Pulse]:
         backend, door, now_s = self._backend, self.door.currentData(), time.monotonic()
         if door in (None, backend.site.store.door):
-            return backend.watch.pulses
+            return backend.supervisor.pulses
         if now_s - self._fetched_s > _FETCH_EVERY_S:
             self._fetched_s = float("inf")  # until it is answered
             backend.office.run(
-                lambda: published(backend.site.store, door),
+                lambda: published(backend.site.store, SIGNAL, door) or [],
                 lambda new: self._take(door, new),
                 lambda _: self._take(door, []),
             )

@@ -97,7 +97,7 @@ class DashboardPage(QWidget):
     def _show_status(self) -> None:
         terminal, members, settings = (
             self._backend.terminal,
-            self._backend.watch.site.members,
+            self._backend.supervisor.site.members,
             self._backend.site.settings,
         )
         if not self.isVisible() or self._described == (state := (terminal, id(members), settings)):

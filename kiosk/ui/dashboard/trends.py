@@ -66,7 +66,7 @@ class TrendsView(QWidget):
             by_door.setdefault(row.door, []).append(row)
         shown = sorted(sorted(by_door, key=lambda door: _mean(by_door[door], "face"))[:_MOST_DOORS])
         _show_means(self.doors, range(len(shown)), [by_door[door] for door in shown])
-        doors = [self._backend.watch.site.get(DOOR, number) for number in shown]
+        doors = [self._backend.supervisor.site.get(DOOR, number) for number in shown]
         self.doors.ticks({at: door.name[:14] for at, door in enumerate(doors) if door}, -0.8, len(doors) - 0.2)
 
     def _show_days(self, days: Sequence[Day]) -> None:

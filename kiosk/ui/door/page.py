@@ -2,6 +2,7 @@
 
 import logging
 import math
+from concurrent.futures import Future
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -10,9 +11,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
-from kiosk.access.rules import local_time
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import KioskError
+from kiosk.door.events import Credential, CredentialBegun, PersonLeft
+from kiosk.door.rules import local_time
 from kiosk.store.directory import Members
 from kiosk.store.log import Attempt
 from kiosk.ui import language, theme
@@ -80,7 +82,7 @@ class DoorPage(Translated):
         self.language.clicked.connect(lambda: self._timeout.start(WAITING_MS))
         self.pin_pad.entered.connect(self._check_pin)
         for field in (self.pin_pad.number, self.pin_pad.pin):
-            field.textEdited.connect(lambda: self._timeout.start(WAITING_MS))
+            field.textEdited.connect(self._key_pressed)
         self._backend.pressed.connect(self._button_pressed)
         self._backend.tick.connect(self._draw)
 
@@ -106,7 +108,7 @@ class DoorPage(Translated):
         """Nothing of the last person stays."""
         self._backend.cancel()
         self.live.clear()
-        self._backend.site.doorway.forget_first_factor()
+        self._backend.door.post(PersonLeft())
         language.switch(self._backend.site.settings.language)
         self._say(None, self.clock)
         self.start.setFocus()
@@ -123,7 +125,7 @@ class DoorPage(Translated):
         self._draw()
 
     def _draw(self) -> None:
-        backend, watch = self._backend, self._backend.watch
+        backend, view = self._backend, self._backend.door.view
         said = self._words or self._at_rest()
         if said is words.READY and backend.terminal and backend.terminal.gauges:
             said = words.INSTRUCTIONS[backend.site.settings.challenge]
@@ -133,7 +135,7 @@ class DoorPage(Translated):
             *words.INSTRUCTIONS.values(),
         ):
             said = replace(said, hint=advice)
-        values = {"seconds": math.ceil(watch.paused_s), **self._values}
+        values = {"seconds": math.ceil(view.biometrics_paused_s), **self._values}
         headline, hint = (tr(text).format_map(values) for text in (said.headline, said.hint))
         if headline != self.headline.text() and self.isVisible():
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, f"{headline}. {hint}"))
@@ -146,12 +148,12 @@ class DoorPage(Translated):
             self.badge.outcome = said.look
             self.badge.update()
         if self._words is None:
-            self.clock.setText(f"{local_time(watch.door, datetime.now(UTC)):%H:%M}")
+            self.clock.setText(f"{local_time(view.door, datetime.now(UTC)):%H:%M}")
             self._middle.setCurrentWidget(self.badge if said.look else self.clock)
-        self._enable(backend.ready and not (self._busy or watch.shut or watch.paused_s))
+        self._enable(backend.ready and not (self._busy or view.shut or view.biometrics_paused_s))
 
     def _enable(self, usable: bool) -> None:
-        self.more_time.setVisible(self._backend.watch.site.members.any_with_more_time)
+        self.more_time.setVisible(self._backend.supervisor.site.members.any_with_more_time)
         self.more_time.setEnabled(usable)
         self.language.setEnabled(not self._busy)
         if usable != self.start.isEnabled():
@@ -162,11 +164,11 @@ class DoorPage(Translated):
                 self.start.setFocus()
 
     def _at_rest(self) -> Words:
-        backend, watch = self._backend, self._backend.watch
+        backend, view = self._backend, self._backend.door.view
         states = (
-            (watch.shut, words.SHUT),
-            (watch.stands_open, words.OPEN),
-            (watch.paused_s, words.WAIT),
+            (view.shut, words.SHUT),
+            (view.stands_open, words.OPEN),
+            (view.biometrics_paused_s, words.WAIT),
             (backend.problems, words.WITHOUT_DEVICES),
             (not backend.ready, words.STARTING),
         )
@@ -175,7 +177,7 @@ class DoorPage(Translated):
     def _button_pressed(self) -> None:
         """Whoever needs that button may well need more time."""
         if self.isVisible() and self.start.isEnabled():
-            self._attempt(self._backend.watch.site.members.any_with_more_time)
+            self._attempt(self._backend.supervisor.site.members.any_with_more_time)
 
     def _attempt(self, unhurried: bool) -> None:
         site, spoken = self._backend.site, language.current()
@@ -197,11 +199,15 @@ class DoorPage(Translated):
         self.pin_pad.number.setFocus()
         self._timeout.start(WAITING_MS)
 
+    def _key_pressed(self) -> None:
+        self._timeout.start(WAITING_MS)
+        self._backend.door.post(CredentialBegun(Credential.PIN, Future()))
+
     def _check_pin(self, number: int, pin: str) -> None:
-        site = self._backend.site
+        door, site = self._backend.door, self._backend.site
         self._say(words.READY, self._blank, busy=True)
         self._backend.clerk.run(
-            lambda: (site.doorway.try_pin(number, pin), site.store.directory().members), self._answer, self._fail
+            lambda: (door.enter_pin(number, pin), site.store.directory().members), self._answer, self._fail
         )
 
     def _answer(self, answer: tuple[Attempt, Members]) -> None:

@@ -6,8 +6,8 @@ from PySide6.QtCore import QRegularExpression, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
-from kiosk.access.pin import PIN_DIGITS
 from kiosk.domain.person import LONGEST_NUMBER
+from kiosk.door.pins import PIN_DIGITS
 from kiosk.ui import theme
 from kiosk.ui.language import later, worded
 from kiosk.ui.public_line import PublicLine

@@ -44,6 +44,13 @@ _BY_REASON = {
         later("Now press Start"), later("This door asks for your face and voice too."), Outcome.INCONCLUSIVE
     ),
     Reason.PAUSED: Words(later("Use your PIN"), later("Face and voice are paused for a moment."), Outcome.INCONCLUSIVE),
+    Reason.KEYPAD_PAUSED: Words(
+        later("Wait a minute"),
+        later("Too many wrong PINs were given here. Face and voice still work."),
+        Outcome.INCONCLUSIVE,
+    ),
+    Reason.LOCK_FAILED: Words(later("The lock did not open"), later("Tell the operator."), Outcome.DENIED),
+    **dict.fromkeys((Reason.DAMAGED_RECORD, Reason.WRONG_CLOCK), _NO_ACCESS),
     Reason.OUTSIDE_HOURS: Words(later("No access at this time"), _ASK, Outcome.DENIED),
     # Why would tell whoever holds a photo what to work on.
     Reason.STILL_LIPS: Words(ADVICE[Reason.STILL_LIPS], _TRY_AGAIN, Outcome.INCONCLUSIVE),

@@ -1,15 +1,17 @@
 """The page of doors and their outputs."""
 
-from concurrent.futures import Future
+from collections.abc import Callable
 
 from kiosk.domain.access import Role
-from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Means, Output
+from kiosk.door.events import Instruction
 from kiosk.engine.office import listings, rules
+from kiosk.engine.office.lockdown import Reach, begin_lockdown, end_lockdown
 from kiosk.engine.office.outputs import add_output, remove_output
 from kiosk.engine.office.values import Precondition
 from kiosk.store.directory import Directory
 from kiosk.store.sharing import revoke_door
+from kiosk.store.store import Store
 from kiosk.store.transaction import DOOR
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input, Values
@@ -21,7 +23,7 @@ _ALERTS, _ALL = "Alerts, from every door", "All doors"
 
 
 def door_panels(backend: Backend) -> list[Panel]:
-    site, store = backend.site, backend.site.store
+    store = backend.site.store
 
     def door_names() -> list[str]:
         return [door.name for door in store.directory().all(DOOR) if not door.revoked]
@@ -44,9 +46,14 @@ def door_panels(backend: Backend) -> list[Panel]:
     def edit_door(row: Values, changes: Values, precondition: Precondition) -> None:
         rules.set_door(store, backend.actor, row["number"], **changes, precondition=precondition)
 
-    def lock_down(title: str, on: bool, about: str) -> Action:
-        def job(_: Values, values: Values) -> None:
-            rules.lock_down(store, backend.actor, None if values["door"] == _ALL else values["door"], on)
+    def order(instruction: Instruction, output: str = "") -> str:
+        backend.door.order(instruction, backend.actor, output)
+        return "Done."
+
+    def lock_down(title: str, change: Callable[[Store, str, str | None], Reach], about: str) -> Action:
+        def job(_: Values, values: Values) -> str | None:
+            reach = change(store, backend.actor, None if values["door"] == _ALL else values["door"])
+            return reach.warning if reach.unheard else None
 
         return Action(
             title,
@@ -82,13 +89,20 @@ def door_panels(backend: Backend) -> list[Panel]:
     doors: list[Action | Edit] = [
         Action(
             "Unlock",
-            lambda *_: _sent(site.doorway.unlock(backend.actor)),
+            lambda *_: order(Instruction.UNLOCK),
             about="This machine's door, once.",
             on_row=False,
             urgent=True,
         ),
-        lock_down("Lock down", True, "Nobody is let in, and open hours end."),
-        lock_down("End lockdown", False, ""),
+        lock_down("Lock down", begin_lockdown, "Nobody is let in, and open hours end."),
+        lock_down("End lockdown", end_lockdown, ""),
+        Action(
+            "Trust clock",
+            lambda *_: order(Instruction.TRUST_CLOCK),
+            about="This machine's clock is right, though it has been set back.",
+            on_row=False,
+            urgent=True,
+        ),
         Edit("Edit", edit_door, door),
         Action(
             "Revoke",
@@ -100,16 +114,10 @@ def door_panels(backend: Backend) -> list[Panel]:
         Action("Add", add, output, on_row=False),
         Action(
             "Test",
-            lambda row, _: _sent([site.doorway.test(row["name"], backend.actor)]),
+            lambda row, _: order(Instruction.TEST_OUTPUT, row["name"]),
             about="A relay is pulsed for a second, which unlocks its door. Other means get a test message.",
             urgent=True,
         ),
         Action("Remove", lambda row, _: remove_output(store, backend.actor, row["name"]), about="The output {name}."),
     ]
     return [Panel(backend, "Doors", listings.doors, doors), Panel(backend, "Outputs", listings.outputs, outputs)]
-
-
-def _sent(futures: list["Future[str | None]"]) -> str:
-    if failures := [failure for future in futures if (failure := future.result())]:
-        raise KioskError(f"an output failed: {failures[0]}")
-    return "Sent."

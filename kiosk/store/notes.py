@@ -1,0 +1,56 @@
+"""What a shared site's machines tell each other of the present: signs of life, troubles and live signal.
+
+Each machine writes rows of its own alone, so none of this waits for the site's lock.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from sqlalchemy import func, select
+
+from kiosk.store import tables
+from kiosk.store.replica import alive_note
+from kiosk.store.store import Store
+from kiosk.store.transaction import DOOR, Kind, Transaction
+from kiosk.store.vault import SealError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Presence:
+    server_time: datetime
+    heard_at: Mapping[int, datetime]  # when each door last reached the database
+
+
+def publish(store: Store, kind: Kind[T], value: T) -> None:
+    """In place of this door's last note of that kind."""
+    vault, name = store.vault(), _name(kind, store.door)
+    with store.master.connected(writing=True) as connection:
+        Transaction(connection, vault, 0).leave_note(name, vault.seal(kind.json.dump_json(value), name))
+
+
+def published(store: Store, kind: Kind[T], door: int) -> T | None:
+    name = _name(kind, door)
+    with store.master.read() as transaction:
+        sealed = transaction.connection.scalar(select(tables.notes.c.body).filter_by(name=name))
+    try:
+        return kind.json.validate_json(transaction.vault.open(sealed, name)) if sealed else None
+    except SealError:  # the key has just changed
+        return None
+
+
+def presence(store: Store) -> Presence:
+    """Of a shared site."""
+    with store.master.read() as transaction:
+        rows = transaction.connection.execute(select(tables.notes.c.name, tables.notes.c.at))
+        times = {row.name: row.at for row in rows}
+        server_time: datetime = transaction.connection.execute(select(func.clock_timestamp())).scalar_one()
+    notes = {door.number: alive_note(door.number) for door in store.rules().all(DOOR)}
+    return Presence(server_time.astimezone(UTC), {door: times[note] for door, note in notes.items() if note in times})
+
+
+def _name(kind: Kind[T], door: int) -> str:
+    return f"{kind.name} at door {door}"

@@ -1,0 +1,46 @@
+"""A real door controller for tests, with a wall clock that the test sets."""
+
+import time
+from contextlib import closing
+from datetime import UTC, datetime
+
+from kiosk.door.clock import Moment, system_clock
+from kiosk.door.service import DoorService
+from kiosk.store import tables
+from kiosk.store.log import Attempt
+
+MONDAY = datetime(2027, 1, 4, 12, tzinfo=UTC)
+
+
+class WallClock:
+    """It stands at `now`. The monotonic clock runs, since relays go by it."""
+
+    def __init__(self, now=MONDAY):
+        self.now = now
+
+    def __call__(self):
+        return Moment(self.now, time.monotonic())
+
+
+def running(site, at=None):
+    return closing(DoorService(site.store, WallClock(at) if at else system_clock))
+
+
+def try_pin(site, number, pin, at=None):
+    """At a door that is started for it, and stopped again."""
+    with running(site, at) as door:
+        return door.enter_pin(number, pin)
+
+
+def log_attempt(site, detail, member=None, at=None):
+    """Put an attempt into the log, with no door."""
+    return Attempt(site.log.add(detail.event(site.store.door, member, (at or datetime.now(UTC)).astimezone())), detail)
+
+
+def damage(site, kind, key=None):
+    """Spoil the stored records of a kind, as a new version, so that a running program reads them again."""
+    with site.store.copy.write() as transaction:
+        records = tables.records
+        rows = records.update().where(records.c.sealed.is_not(None)).filter_by(kind=kind)
+        rows = rows if key is None else rows.filter_by(key=key)
+        transaction.connection.execute(rows.values(sealed=bytes(40), version=transaction.next_version()))
