@@ -1,5 +1,6 @@
 """What `kiosk calibrate` and `kiosk fit` do."""
 
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +33,9 @@ from kiosk.fusion.safety import VERIFIER
 def calibrate_site(manifest: Path, loosen: bool, dry_run: bool) -> None:
     study = Study(seed=0)
     home, policy = study.settings.home, study.policy
-    corpus = study.observe(study.tested(manifest, read_manifest(manifest), phrase=False))
+    with tempfile.TemporaryDirectory(prefix="kiosk-calibrate-") as cache:  # these are members, so nothing is kept
+        study.observer = replace(study.observer, cache=Path(cache))
+        corpus = study.observe(study.tested(manifest, read_manifest(manifest), phrase=False))
     divisions = rounds(corpus.clips, repeats_phrases(corpus))
     scored = score_rounds(corpus, divisions, Panel(study.fitted[0], policy.experts), repeats_phrases(corpus))
     with naming(manifest):

@@ -17,7 +17,7 @@ from kiosk.evaluation.conditions import CLEAN, Condition, parse_conditions, pars
 from kiosk.evaluation.experiment import Experiment, Result, measure_systems, prepare
 from kiosk.evaluation.fitting import refit
 from kiosk.evaluation.manifest import Clip, read_manifest
-from kiosk.evaluation.observations import Corpus, Observer
+from kiosk.evaluation.observations import Corpus, Observer, delete_clear_features
 from kiosk.evaluation.protocol import set_background_apart
 from kiosk.evaluation.published import ERZIN_SNRS_DB
 from kiosk.evaluation.tables import write_scores
@@ -54,6 +54,7 @@ class Study:
         self.settings = settings = load_settings()
         self.fitted = site_fitted(settings)
         self.observer = Observer(settings.home / "cache", find_networks(settings.networks_folder), noise, seed)
+        delete_clear_features(self.observer.cache)
 
     @property
     def policy(self) -> Policy:

@@ -1,4 +1,8 @@
-"""Features of a corpus's clips under each condition, computed once and kept on disk."""
+"""Features of a corpus's clips under each condition, computed once and kept on disk.
+
+Each entry of the cache is sealed under a key that comes from its recording's bytes. So it tells nothing to someone who
+does not have that recording, and deleting the recording erases it in effect.
+"""
 
 import hashlib
 from collections import defaultdict
@@ -6,7 +10,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from zipfile import is_zipfile
 
 import cv2
 import numpy as np
@@ -27,6 +30,9 @@ from kiosk.features.take import Take
 from kiosk.features.vision import Vision
 from kiosk.models.network_files import NetworkFiles, sha256
 from kiosk.models.networks import Networks
+from kiosk.store.vault import SealError, seal, unseal
+
+_LABEL = "cached features"
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ class Observer:
         jobs: dict[tuple[Clip, str], list[Condition]] = {}
         for clip, content in readable.items():
             for condition in conditions:
-                if not is_zipfile(self._file(content, condition)):
+                if not self._is_cached(content, condition):
                     jobs.setdefault((clip, condition.video), []).append(condition)
         work = [(clip.path, readable[clip], missing) for (clip, _), missing in jobs.items()]
         for (clip, _), failure in zip(jobs, run_jobs("Features", self._extract, work), strict=True):
@@ -82,7 +88,7 @@ class Observer:
                 failures[clip] = failure
         observations = {
             condition: {
-                clip: rebuild(Observation, from_bytes(self._file(content, condition).read_bytes()))
+                clip: rebuild(Observation, from_bytes(self._cached(content, condition)))
                 for clip, content in readable.items()
                 if clip not in failures
             }
@@ -109,14 +115,34 @@ class Observer:
         for condition in conditions:
             heard = sound and self.spoilt(sound, condition, np.random.default_rng([*seed, 1]))
             seen = observe(Take.of(sights, heard), networks, enrolling=condition == CLEAN, plain=True)
-            write_private(self._file(content, condition), to_bytes(seen))
+            file, key = self._entry(content, condition)
+            write_private(file, seal(key, to_bytes(seen), _LABEL))
         return None
 
-    def _file(self, content: str, condition: Condition) -> Path:
+    def _is_cached(self, content: str, condition: Condition) -> bool:
+        try:
+            self._cached(content, condition)
+        except (FileNotFoundError, SealError):
+            return False
+        return True
+
+    def _cached(self, content: str, condition: Condition) -> bytes:
+        file, key = self._entry(content, condition)
+        return unseal(key, file.read_bytes(), _LABEL)
+
+    def _entry(self, content: str, condition: Condition) -> tuple[Path, bytes]:
+        """Its file and its key: two parts of one hash, so that neither gives the other."""
         noise = _noise_hash(self.noise) if self.noise and condition.snr_db is not None else None
         seed = None if condition == CLEAN else self.seed
-        key = repr((content, condition, noise, seed, self.networks is not None, _code_hash()))
-        return self.cache / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
+        recipe = repr((content, condition, noise, seed, self.networks is not None, _code_hash()))
+        digest = hashlib.sha512(recipe.encode()).digest()
+        return self.cache / f"{digest[:16].hex()}.sealed", digest[32:]
+
+
+def delete_clear_features(cache: Path) -> None:
+    """Release 0.2 kept its entries unsealed."""
+    for file in cache.glob("[0-9a-f]" * 32 + ".npz"):
+        file.unlink(missing_ok=True)
 
 
 def _content_hash(path: Path) -> str | RecordingError:
