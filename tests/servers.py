@@ -133,7 +133,7 @@ def join(address, tmp_path):
 
     def another_door(name, role="door"):
         joined.append(Site(Settings(home=tmp_path / name)))
-        join_site(joined[-1].store, parse_url(address), PASSPHRASE, name, Role(role), "test")
+        join_site(joined[-1].store, parse_url(address), PASSPHRASE, name, Role(role), "test", for_everyone=True)
         return joined[-1]
 
     yield another_door

@@ -1,14 +1,18 @@
 """`kiosk site`, `key`, `backup` and `restore`."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kiosk.cli.common import ACTOR, Json, group, opened, secret, show
 from kiosk.cli.output import printable
 from kiosk.domain.errors import KioskError
+
+if TYPE_CHECKING:
+    from kiosk.store.store import Store
 
 app = group("The site as a whole: its health, its policy, and sharing it between doors.")
 key = group("The key under which everything is encrypted.")
@@ -18,16 +22,20 @@ Address = Annotated[
 ]
 _BACKUP, _SITE = "KIOSK_BACKUP_PASSPHRASE", "KIOSK_SITE_PASSPHRASE"
 _IN_TROUBLE = 1
+_NAMED_PEOPLE = 20
 
 
 @app.command()
 def status() -> None:
     """Say what needs attention. Exits with 1 if anything does."""
     from kiosk.door.health import troubles
+    from kiosk.store.integrity import damage
 
     with opened() as site:
-        found = troubles(site.store, datetime.now(UTC))
-    typer.echo("\n".join(f"{printable(trouble.words)}." for trouble in found) or "All is well.")
+        found = [*damage(site.store), *(trouble.words for trouble in troubles(site.store, datetime.now(UTC)))]
+        typer.echo("\n".join(f"{printable(words)}." for words in found) or "All is well.")
+        with suppress(KioskError):  # what cannot be read has just been named
+            _show_who_goes(site.store)
     raise typer.Exit(_IN_TROUBLE if found else 0)
 
 
@@ -56,7 +64,20 @@ def tidy() -> None:
 
     with opened() as site:
         people, events = enforce_retention(site.store, datetime.now(UTC), trust_clock=True)
-    typer.echo(f"Erased {people} people and {events} events.")
+        typer.echo(f"Erased {people} people and {events} events.")
+        _show_who_goes(site.store)
+
+
+def _show_who_goes(store: "Store") -> None:
+    from kiosk.engine.office.retention import about_to_go
+
+    going = about_to_go(store, datetime.now(UTC))
+    for person, day in going[:_NAMED_PEOPLE]:
+        typer.echo(
+            f"{printable(person.name)} (member {person.number}), expiry {person.expires}, will be erased on {day}."
+        )
+    if len(going) > _NAMED_PEOPLE:
+        typer.echo(f"{len(going) - _NAMED_PEOPLE:,} more will be erased by {going[-1][1]}.")
 
 
 @app.command()
@@ -75,17 +96,17 @@ def join(
     address: Address,
     name: Annotated[str, typer.Option(help="This machine's name in the site.")],
     desk: Annotated[bool, typer.Option("--desk", help="It enrols, and never unlocks.")] = False,
+    for_everyone: Annotated[bool, typer.Option("--for-everyone", help="The group everyone gains this door.")] = False,
 ) -> None:
-    """Make this machine a door of a shared site. The key comes with it."""
+    """Make this machine a door of a shared site. The key comes with it. One that is cut off gets its place back."""
     from kiosk.domain.access import Role
-    from kiosk.store.sharing import join_site, parse_url
+    from kiosk.store.sharing import describe_joining, join_site, parse_url
 
     url = parse_url(address)
     with opened() as site:
-        door = join_site(
-            site.store, url, secret(_SITE, "passphrase for joining"), name, Role.DESK if desk else Role.DOOR, ACTOR
-        )
-    typer.echo(f"This machine is now {door.name}, {door.role} {door.number} of the site.")
+        role = Role.DESK if desk else Role.DOOR
+        door = join_site(site.store, url, secret(_SITE, "passphrase for joining"), name, role, ACTOR, for_everyone)
+        typer.echo("\n".join(map(printable, describe_joining(site.store, door))))
 
 
 @key.command()
@@ -114,8 +135,8 @@ def backup(file: Path) -> None:
     from kiosk.store.backup import back_up
 
     with opened() as site:
-        back_up(site.store, site.settings, file, secret(_BACKUP, "passphrase", new=True), ACTOR)
-    typer.echo(f"Wrote {file}. Nothing opens it without the passphrase.")
+        warning = back_up(site.store, site.settings, file, secret(_BACKUP, "passphrase", new=True), ACTOR)
+    typer.echo(f"Wrote {file}. Nothing opens it without the passphrase. {warning}".rstrip())
 
 
 def restore(

@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -100,22 +101,23 @@ def _permissions(settings: Settings) -> Finding:
 def _store(settings: Settings) -> Iterator[Finding]:
     from kiosk.door.health import troubles
     from kiosk.engine.site import Site
-    from kiosk.store import audit
-    from kiosk.store.database import DATABASE_FILE
+    from kiosk.store.integrity import damage
+    from kiosk.store.keys import Keys
+    from kiosk.store.site_file import has_begun
 
-    if not (settings.home / DATABASE_FILE).exists():
-        yield Finding("store", State.OK, "there is no site yet")
-        return
+    mend = "If that cannot be put right: kiosk restore FILE --replace"
     try:
-        site = Site(settings)
-        site.store.sync()
-        with site.store.copy.read() as transaction:
-            audit.ends_of(transaction)
-        site.log.latest(1)
-        found, members = troubles(site.store, datetime.now(UTC)), len(site.roster.everyone())
-        site.close()
+        if not has_begun(Keys(settings.home, settings.key)):
+            yield Finding("store", State.OK, "there is no site yet")
+            return
+        with closing(Site(settings)) as site:
+            site.store.sync()
+            if damaged := damage(site.store):
+                yield from (Finding("store", State.FAULT, words, mend) for words in damaged)
+                return
+            found, members = troubles(site.store, datetime.now(UTC)), len(site.roster.everyone())
     except KioskError as error:
-        yield Finding("store", State.FAULT, str(error), "If that cannot be put right: kiosk restore FILE --replace")
+        yield Finding("store", State.FAULT, str(error), mend)
         return
     yield Finding("store", State.OK, f"it opens with its key, and has {members:,} members")
     yield from (Finding("store", State.NOTE, trouble.words, "See kiosk site status.") for trouble in found)

@@ -1,7 +1,6 @@
 """A site's database, SQLite or PostgreSQL: migrated, with the right key, and one writer at a time."""
 
 import os
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -11,23 +10,17 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, 
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from kiosk.domain.errors import KioskError, file_problem
-from kiosk.domain.files import private_folder
+from kiosk.domain.errors import KioskError
 from kiosk.store import tables
+from kiosk.store.drafts import delete_abandoned_drafts
 from kiosk.store.keys import Keys
+from kiosk.store.postgresql import shared_engine
 from kiosk.store.transaction import Transaction, first_records
 from kiosk.store.vault import KEY_BYTES, Vault
 
 DATABASE_FILE = "kiosk.db"
 _NO_PRIVILEGE, _LOCK_NOT_AVAILABLE = "42501", "55P03"
-# A door must soon know that it is cut off, and one that dies while it writes must not hold up the rest.
-_POSTGRESQL = {
-    "connect_timeout": 3,
-    "tcp_user_timeout": 3000,
-    "keepalives_idle": 2,
-    "keepalives_interval": 1,
-    "options": "-c lock_timeout=10s -c idle_in_transaction_session_timeout=20s",
-}
+_RESTORE = "put the file back, or run: kiosk restore FILE --replace"
 
 
 class StoreError(KioskError):
@@ -47,7 +40,7 @@ class WrongKeyError(KioskError):
 
 
 class ForbiddenError(StoreError):
-    """The server knows this login, and has taken its rights away."""
+    """The server knows this login, which lacks a right. That alone does not show that a door was revoked."""
 
 
 class Database:
@@ -60,25 +53,32 @@ class Database:
         self._vault: Vault | None = None
 
     @classmethod
-    def at(cls, path: Path, keys: Keys, empty: bool = False) -> "Database":
-        """An SQLite file, made or migrated if need be. An `empty` one is for another to be copied into."""
-        engine = create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool)
-        event.listen(engine, "connect", _configure)
+    def at(cls, path: Path, keys: Keys) -> "Database":
+        """The site in an SQLite file, migrated if need be. No connection to it ever makes the file."""
+
+        def refuse_blank(*_: object) -> None:
+            if is_blank(path):  # SQLite would take it for a new database, and delete the journal beside it
+                raise StoreError(f"{path}: the site's database is missing or empty; {_RESTORE}")
+
+        engine = _sqlite_engine(path)
+        event.listen(engine, "do_connect", refuse_blank)
         database = cls(engine, str(path), keys)
-        try:
-            private_folder(path.parent)
-            if not path.exists():  # closing any descriptor of the file would drop this program's locks on it
-                path.touch(mode=0o600)
-            database.prepare(empty)
-        except OSError as error:
-            raise KioskError(file_problem(error, path.parent)) from error
+        database._upgrade()
+        return database
+
+    @classmethod
+    def create(cls, path: Path, keys: Keys) -> "Database":
+        """An SQLite file with the tables and no site, for one to be begun in or copied into."""
+        if not path.exists():  # closing any descriptor of the file would drop this program's locks on it
+            path.touch(mode=0o600)
+        database = cls(_sqlite_engine(path), str(path), keys)
+        database.make_tables()
         return database
 
     @classmethod
     def shared(cls, url: URL, keys: Keys) -> "Database":
         """Nothing is asked of the server yet."""
-        engine = create_engine(url, connect_args=_POSTGRESQL, pool_pre_ping=True, pool_size=2, pool_timeout=10)
-        return cls(engine, f"the shared database at {url.host}", keys)
+        return cls(shared_engine(url), f"the shared database at {url.host}", keys)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -94,6 +94,7 @@ class Database:
 
     @contextmanager
     def connected(self, writing: bool, hurried: bool = False) -> Iterator[Connection]:
+        committing = False
         try:
             with self._engine.connect() as connection:
                 if self.is_shared and not writing:
@@ -106,27 +107,33 @@ class Database:
                     if not self.is_shared:  # the driver would leave schema changes and reads outside the transaction
                         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
                     yield connection
+                    committing = writing
         except DBAPIError as error:
-            raise _kind_of(error)(f"{self.name}: {str(error.orig).strip().splitlines()[0]}") from error
+            cause = str(error.orig).strip().splitlines()[0]
+            if committing and error.connection_invalidated:
+                cause += "; the change may have been stored all the same, so look before you repeat it"
+            raise _kind_of(error)(f"{self.name}: {cause}") from error
         except PoolTimeoutError as error:
             raise StoreError(f"{self.name}: it is too slow to answer") from error
 
-    def prepare(self, empty: bool = False) -> None:
-        with self.connected(writing=False) as connection:
-            if self._revision(connection) == tables.REVISION and not empty:
-                self._opened(connection, writing=False)
-                return
+    def make_tables(self) -> None:
+        """Or bring those that are there up to date."""
         with self.connected(writing=True) as connection:
             revision = self._revision(connection)
-            check = connection.scalar(select(tables.site.c.key_check)) if revision else None
             if revision != tables.REVISION:
+                check = connection.scalar(select(tables.site.c.key_check)) if revision else None
                 _migrate(connection, self._unlock(check) if check else None)
-            if check is None and not empty:
-                if not self.keys.read():
-                    self.keys.write([os.urandom(KEY_BYTES)])
-                vault = Vault.new(self.keys.read()[-1])
-                connection.execute(insert(tables.site).values(key_check=vault.check, version=0))
-                first_records(Transaction(connection, vault, 0))
+
+    def begin_site(self) -> None:
+        """With a new key. After a try that was killed, it goes on with what that had made."""
+        if not self.keys.read():
+            self.keys.write([os.urandom(KEY_BYTES)])
+        with self.connected(writing=True) as connection:
+            for table in tables.metadata.sorted_tables:
+                connection.execute(table.delete())
+            vault = Vault.new(self.keys.read()[-1])
+            connection.execute(insert(tables.site).values(key_check=vault.check, version=0))
+            first_records(Transaction(connection, vault, 0))
 
     def scrub(self) -> None:
         """SQLite has zeroed what was deleted; this clears the journal too, or the last reader does when it leaves.
@@ -134,8 +141,7 @@ class Database:
         The drafts of a backup or a restore that was killed go too, since they hold the whole site.
         """
         if not self.is_shared:
-            for draft in (*self.keys.home.glob("backup-*.part"), *self.keys.home.glob("restore-*.part")):
-                shutil.rmtree(draft, ignore_errors=True)
+            delete_abandoned_drafts(self.keys.home)
             with self._engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA busy_timeout = 500")  # other writers are held up while this waits
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -154,12 +160,24 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
+    def _upgrade(self) -> None:
+        with self.connected(writing=False) as connection:
+            revision = self._revision(connection)
+        if revision is None:
+            raise StoreError(f"{self.name}: it holds no site; {_RESTORE}")
+        if revision != tables.REVISION:
+            self.make_tables()
+        with self.read():  # which checks the key
+            pass
+
     def _revision(self, connection: Connection) -> str | None:
         if not inspect(connection).has_table("alembic_version"):
             return None
         return self._known(connection.scalar(text("SELECT version_num FROM alembic_version")))
 
-    def _known(self, revision: str) -> str:
+    def _known(self, revision: str | None) -> str:
+        if revision is None:
+            raise StoreError(f"{self.name}: it holds no site, or only part of one")
         if revision > tables.REVISION:
             raise NewerSchemaError(f"{self.name}: a newer version of Kiosk wrote it; upgrade Kiosk")
         return revision
@@ -172,7 +190,7 @@ class Database:
             raise StoreError(f"{self.name}: it is in an older format; upgrade the machine that moved the site there")
         row = connection.execute(select(tables.site.c.key_check, tables.site.c.version)).first()
         if row is None:
-            raise StoreError(f"{self.name}: it holds no site")
+            raise StoreError(f"{self.name}: it holds no site, or only part of one")
         vault = self._vault
         if vault is None or vault.check != row.key_check:
             vault = self._vault = self._unlock(row.key_check)
@@ -186,6 +204,18 @@ class Database:
         if (vault := Vault.unlock(keys, check)) is None:
             raise WrongKeyError(f"{self.keys}: this is not the key of {self.name}")
         return vault
+
+
+def is_blank(path: Path) -> bool:
+    """Whether a database's file is missing or has no bytes."""
+    return not path.exists() or path.stat().st_size == 0
+
+
+def _sqlite_engine(path: Path) -> Engine:
+    url = URL.create("sqlite", database=path.absolute().as_uri(), query={"mode": "rw", "uri": "true"})
+    engine = create_engine(url, poolclass=NullPool)
+    event.listen(engine, "connect", _configure)
+    return engine
 
 
 def _kind_of(error: DBAPIError) -> type[StoreError]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import KioskError, file_problem
 from kiosk.domain.files import write_private
 from kiosk.store.vault import KEY_BYTES
 
@@ -30,10 +30,15 @@ class Keys:
         if self.place == KEYRING:
             with _keyring() as keyring:
                 data = bytes.fromhex(keyring.get_password(_SERVICE, self._account) or "")
-        elif not self._file.exists():
-            return []
-        elif not (data := self._file.read_bytes()) or len(data) % KEY_BYTES:
-            raise KioskError(f"{self}: not a site key")
+        else:
+            try:
+                data = self._file.read_bytes()
+            except FileNotFoundError:
+                return []
+            except OSError as error:
+                raise KioskError(file_problem(error, self)) from error
+            if not data or len(data) % KEY_BYTES:
+                raise KioskError(f"{self}: not a site key")
         return [data[start : start + KEY_BYTES] for start in range(0, len(data), KEY_BYTES)]
 
     def write(self, keys: Sequence[bytes]) -> None:

@@ -18,12 +18,13 @@ from kiosk.domain.access import FIRST_DOOR
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind
 from kiosk.domain.settings import Settings
-from kiosk.store import audit, replica, tries
-from kiosk.store.database import DATABASE_FILE, BusyError, Database, ForbiddenError, NewerSchemaError, WrongKeyError
+from kiosk.store import audit, replica, revocation, tries
+from kiosk.store.database import BusyError, Database, ForbiddenError, NewerSchemaError, StoreError, WrongKeyError
 from kiosk.store.directory import Directory, DirectoryCache
 from kiosk.store.journal import LOCKED_HERE, Journal
 from kiosk.store.keys import Keys
-from kiosk.store.replica import DOOR_NUMBER, LINK, SYNCED_AT
+from kiosk.store.replica import DOOR_NUMBER, LINK, REVOKED, SYNCED_AT, UnknownDoorError
+from kiosk.store.site_file import open_site_file
 from kiosk.store.transaction import DOOR, Transaction
 from kiosk.store.transaction import Kind as RecordKind
 from kiosk.store.vault import Vault
@@ -31,6 +32,11 @@ from kiosk.store.vault import Vault
 T = TypeVar("T")
 
 _CLOCK_SLACK = timedelta(minutes=10)
+_REVOKED = "this door has been revoked: it has erased its copy of the site, and stays shut"
+_REJOIN = (
+    "This machine keeps its copy. If the database is being restored, it goes on by itself afterwards; "
+    "if this lasts, run kiosk site join here, which gives it its place back"
+)
 _log = logging.getLogger(__name__)
 
 
@@ -54,7 +60,7 @@ class Change:
 
 class Store:
     def __init__(self, settings: Settings) -> None:
-        self.copy = self.master = Database.at(settings.home / DATABASE_FILE, Keys(settings.home, settings.key))
+        self.copy = self.master = open_site_file(Keys(settings.home, settings.key))
         self.home = settings.home
         self.journal = Journal(self.copy, settings.home)
         self.door = FIRST_DOOR
@@ -62,6 +68,7 @@ class Store:
         self._link: replica.Link | None = None
         self._syncing = threading.RLock()
         self._copied, self._mastered = DirectoryCache(), DirectoryCache()
+        self._mastered_anchor: tuple[int, str] | None = None
         self._rules = DirectoryCache(with_people=False)
         self._follow_link()
 
@@ -109,7 +116,7 @@ class Store:
         self._follow_link()
         master = self.master
         with master.write() as transaction:
-            cache = self._mastered if master.is_shared else self._copied
+            cache = self._cache_of_shared(transaction) if master.is_shared else self._copied
             if not master.is_shared and transaction.local(LINK) is not None:
                 raise KioskError("the site has just moved to a shared database; try again")
             yield Change(transaction, cache.at(transaction), self.door, actor)
@@ -158,20 +165,49 @@ class Store:
         if locked and (door := self.rules().get(DOOR, self.door)) and door.locked_down:
             self.journal.write(values={LOCKED_HERE: None})
 
+    def _cache_of_shared(self, theirs: Transaction) -> DirectoryCache:
+        """No change may rest on a database that is half restored, or on what it held before it was rolled back."""
+        if self._link:
+            replica.check_known(theirs, self.door, self._link, self.master.name)
+        if not audit.holds(theirs, self._mastered_anchor):
+            self._mastered = DirectoryCache()
+        self._mastered_anchor = audit.anchor(theirs)
+        return self._mastered
+
     def _exchange(self, link: replica.Link) -> None:
+        master, copy, now = self.master, self.copy, datetime.now(UTC)
+        self._heed_revocation(link)
         try:
             try:
-                replica.pull(self.master, self.copy, self.door, datetime.now(UTC))
+                replica.pull(master, copy, self.door, link, now)
             except WrongKeyError:
-                replica.take_new_key(self.master, self.copy, self.door, link, datetime.now(UTC))
-            replica.push(self.copy, self.master)
+                replica.take_new_key(master, copy, self.door, link, now)
+            if replica.is_note_due(copy, now):
+                with suppress(BusyError):  # it is tried again with the next note
+                    revocation.uphold(master, self.rules().all(DOOR), link)
+                replica.note_alive(master, copy, self.door, now)
+            replica.push(copy, master)
         except ForbiddenError as error:
-            replica.wipe(self.copy)
-            raise KioskError(
-                "this door has been revoked: it has erased its copy of the site, and stays shut"
-            ) from error
+            with master.connected(writing=False) as connection:
+                in_doubt = revocation.looks_revoked(connection)
+            if in_doubt:
+                replica.count_as_stale(copy)
+            raise ForbiddenError(f"{error}. {_REJOIN}") from error
+        except UnknownDoorError as error:
+            raise StoreError(f"{error}. {_REJOIN}") from error
         except NewerSchemaError as error:
             raise NewerSchemaError(f"{error}. Until then this door works from its own copy") from error
+
+    def _heed_revocation(self, link: replica.Link) -> None:
+        with self.copy.read() as ours:
+            vault, revoked = ours.vault, ours.local(REVOKED)
+        if not revoked:
+            with self.master.connected(writing=False) as connection:
+                revoked = revocation.is_posted(connection, vault, revocation.own_login(link), link.public_key)
+            if revoked:
+                replica.wipe(self.copy)
+        if revoked:
+            raise KioskError(_REVOKED)
 
     def _follow_link(self) -> None:
         """Another program on this machine may have moved the site."""

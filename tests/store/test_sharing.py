@@ -129,6 +129,7 @@ def test_a_door_follows_a_database_that_was_restored_from_an_earlier_state(site,
     for name in ("Lost", "Lost too"):
         people.add(site.store, "test", people.Details(name))
     back.store.sync()
+    assert len(back.roster.names()) == 3  # and so they are in its memory, as in a running door's
     for table in shared:
         run_sql(site.store.master, f"DELETE FROM {table}; INSERT INTO {table} SELECT * FROM saved_{table}")
     people.add(site.store, "test", people.Details("Since"))

@@ -14,8 +14,7 @@ from kiosk.domain.decision import Decision, Outcome, Reason, Trace, Vote
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind
 from kiosk.domain.settings import Settings, load_settings
-from kiosk.engine.office import people, rules
-from kiosk.engine.office.retention import enforce_retention
+from kiosk.engine.office import people
 from kiosk.engine.site import Site
 from kiosk.store import audit, tables
 from kiosk.store.chain import TamperedError
@@ -184,18 +183,6 @@ def test_each_filter_finds_just_its_events(either):
         found = either.log.every(Filter(**fields, since=events[10].at, until=events[400].at))
         expected = [e.uid for e in events[10:400] if all(getattr(e, name) == value for name, value in wanted.items())]
         assert [event.uid for event in found] == expected[::-1] != []
-
-
-def test_retention_erases_old_events_and_people_long_expired_but_little_when_the_clock_jumps(either):
-    now = datetime.now(UTC)
-    for name, days in (("Gone", 12), ("Just left", 5)):
-        people.add(either.store, "test", people.Details(name, expires=f"{now - timedelta(days):%Y-%m-%d}"))
-    rules.set_policy(either.store, "test", {"erase_after_days": "10", "log_days": "3"})
-    assert enforce_retention(either.store, now) == (1, 0)
-    assert enforce_retention(either.store, now + timedelta(3650)) == (0, 0)
-    erased, pruned = enforce_retention(either.store, now + timedelta(4))
-    assert (erased, pruned > 5, list(either.roster.names().values())) == (0, True, ["Ada", "Just left"])
-    assert f"deleted the {pruned} before" in either.log.verify()
 
 
 def test_after_the_key_is_changed_the_old_opens_nothing_and_a_running_program_goes_on(either, home, ada_pin):

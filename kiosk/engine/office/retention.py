@@ -1,14 +1,58 @@
 """Deleting what the site's policy no longer allows it to keep."""
 
-from datetime import datetime, timedelta
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
 
+from sqlalchemy import select
+
+from kiosk.domain.person import Person
 from kiosk.engine.office.people import erase
-from kiosk.store import audit
-from kiosk.store.store import Store
-from kiosk.store.transaction import LAST
+from kiosk.store import audit, tables
+from kiosk.store.directory import Directory
+from kiosk.store.store import Change, Store
+from kiosk.store.transaction import LAST, PERSON, Kind, Transaction, label
+from kiosk.store.vault import SealError
 
 _EVENTS_AT_ONCE = 20_000
 _LONGEST_STEP = timedelta(days=2)
+_SOON = timedelta(days=14)
+
+
+@dataclass(frozen=True)
+class _KnownExpiry:
+    """An expiry that has passed, and the day since which the site has known it."""
+
+    expires: date
+    since: date
+
+
+# By member number. A person's record tells when it was last written, but any edit or change of key moves that on.
+_KNOWN_EXPIRY = Kind("known expiry", _KnownExpiry)
+
+
+def erasure_dates(store: Store, now: datetime) -> dict[int, date]:
+    """For each member who has an expiry, the first day on which retention erases them. Raises on a damaged policy."""
+    site = store.directory()
+    with store.copy.read() as transaction:
+        expiries = _expiries(transaction, site, _noted(transaction), now)
+    return {number: _erasure_date(expiry, site.policy.erase_after_days) for number, expiry in expiries.items()}
+
+
+def about_to_go(store: Store, now: datetime) -> list[tuple[Person, date]]:
+    """With their erasure dates, the soonest first.
+
+    Those who go within two weeks, and those whose expiry is so far back that it may have been mistyped.
+    """
+    site, today, dates = store.directory(), now.astimezone().date(), erasure_dates(store, now)
+    long_ago = today - timedelta(site.policy.erase_after_days)
+    going = [
+        (person, dates[person.number])
+        for person in site.people
+        if person.expires and person.number in dates
+        if dates[person.number] <= today + _SOON or person.expires < long_ago
+    ]
+    return sorted(going, key=lambda pair: pair[1])
 
 
 def enforce_retention(store: Store, now: datetime, trust_clock: bool = False) -> tuple[int, int]:
@@ -17,13 +61,16 @@ def enforce_retention(store: Store, now: datetime, trust_clock: bool = False) ->
     Unless an operator vouches for the time, its own moves at most two days a run: a clock that jumps erases little.
     """
     with store.change(None) as change:
-        policy, last = change.site.policy, change.records.get(LAST, "retention")
-        now = min(now, last + _LONGEST_STEP) if last and not trust_clock else now
+        policy = change.site.policy  # which raises if it is damaged
+        expiries = _note_expiries(change, now)
+        if not trust_clock and (last := change.records.get(LAST, "retention")):
+            now = min(now, last + _LONGEST_STEP)
         change.records.put(LAST, "retention", now)
-        cutoff = now.astimezone().date() - timedelta(policy.erase_after_days)
-        expired = [person for person in change.site.people if person.expires and person.expires < cutoff]
-        for person in expired:
-            erase(change, person.number)
+        today = now.astimezone().date()
+        expired = [n for n, expiry in expiries.items() if _erasure_date(expiry, policy.erase_after_days) <= today]
+        for number in expired:
+            erase(change, number)
+            change.records.erase([_KNOWN_EXPIRY.name], number)
     events = 0
     while pruned := _prune_some(store, now - timedelta(policy.log_days)):
         events += pruned
@@ -33,6 +80,54 @@ def enforce_retention(store: Store, now: datetime, trust_clock: bool = False) ->
     if expired or events:
         store.copy.scrub()
     return len(expired), events
+
+
+def _erasure_date(expiry: _KnownExpiry, erase_after_days: int) -> date:
+    last_kept = max(expiry.expires, expiry.since).toordinal() + erase_after_days
+    return date.fromordinal(min(last_kept + 1, date.max.toordinal()))
+
+
+def _note_expiries(change: Change, now: datetime) -> dict[int, _KnownExpiry]:
+    """The expiries that have passed. Each is noted, and the note on any other is dropped."""
+    noted, today = _noted(change.records), now.astimezone().date()
+    passed = {n: e for n, e in _expiries(change.records, change.site, noted, now).items() if e.expires < today}
+    change.records.put_all(_KNOWN_EXPIRY, {n: expiry for n, expiry in passed.items() if expiry != noted.get(n)})
+    for number in noted.keys() - passed.keys():
+        change.records.erase([_KNOWN_EXPIRY.name], number)
+    return passed
+
+
+def _expiries(
+    transaction: Transaction, site: Directory, noted: dict[int, _KnownExpiry | None], now: datetime
+) -> dict[int, _KnownExpiry]:
+    """One without a note counts as known since its person's record was last written, which is never too early."""
+    records, expiries = tables.records.c, {}
+    for key, version in transaction.connection.execute(
+        select(records["key"], records.version).filter_by(kind=PERSON.name)
+    ):
+        if (person := site.get(PERSON, key)) and person.expires:
+            expiry = noted.get(person.number)
+            if expiry is None or expiry.expires != person.expires:
+                written = datetime.fromtimestamp(
+                    min(version / 1e6, now.timestamp()), UTC
+                )  # versions count microseconds
+                expiry = _KnownExpiry(person.expires, written.astimezone().date())
+            expiries[person.number] = expiry
+    return expiries
+
+
+def _noted(transaction: Transaction) -> dict[int, _KnownExpiry | None]:
+    """None stands for a note that is damaged."""
+    records, noted = tables.records.c, dict[int, _KnownExpiry | None]()
+    query = select(records["key"], records.sealed).where(
+        records.kind == _KNOWN_EXPIRY.name, records.sealed.is_not(None)
+    )
+    for key, sealed in transaction.connection.execute(query):
+        noted[int(key)] = None
+        with suppress(SealError):
+            data = transaction.vault.open(sealed, label(_KNOWN_EXPIRY.name, key))
+            noted[int(key)] = _KNOWN_EXPIRY.json.validate_json(data)
+    return noted
 
 
 def _prune_some(store: Store, cutoff: datetime) -> int:

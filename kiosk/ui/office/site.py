@@ -36,9 +36,11 @@ def site_panels(backend: Backend) -> list[Panel]:
         back_up(store, site.settings, path_of(values), confirmed(values), backend.actor)
         return "Written. To bring it back, run: kiosk restore FILE"
 
-    def join(_: Values, values: Values) -> None:
+    def join(_: Values, values: Values) -> str:
         url = sharing.parse_url(values["address"], values["password"])
-        sharing.join_site(store, url, values["secret"], values["name"], Role(values["role"]), backend.actor)
+        role, for_everyone = Role(values["role"]), values["for_everyone"] == "yes"
+        door = sharing.join_site(store, url, values["secret"], values["name"], role, backend.actor, for_everyone)
+        return "\n".join(sharing.describe_joining(store, door))
 
     def set_password(row: Values, values: Values) -> str:
         password = confirmed(values)
@@ -88,6 +90,7 @@ def site_panels(backend: Backend) -> list[Panel]:
                 twice("Passphrase for joining")[0],
                 Field("name", "This machine's name"),
                 Field("role", "Role", choices=[Role.DOOR, Role.DESK]),
+                Field("for_everyone", "The group everyone may use this door", input=Input.SWITCH),
             ],
             "Make this machine, which must have no members, part of a shared site. That site's operators take over.",
         ),
