@@ -172,7 +172,7 @@ class World(RuleBasedStateMachine):
         """In the log, or in the spool on their way there."""
         vault, spool = self.office.store.vault(), sorted((self.folder / "home" / "spool").glob("*.entry"))
         spooled = [event for file in spool for event in journal._opened(file, vault).events]
-        found = [*self.office.log.find(Filter(), 999)[::-1], *spooled]
+        found = [*sorted(self.office.log.find(Filter(), 999), key=lambda event: event.id), *spooled]
         return [event for event in found if event.what in ("unlock", "open hours begin", "open hours end")]
 
     def has_right(self, member):
@@ -225,6 +225,13 @@ class World(RuleBasedStateMachine):
         )
         self.given.append((member or 0, "biometrics"))
         self.check_answer(self.ask(member, lambda *rest: events.BiometricsJudged(Detail(decision), *rest), late_s))
+
+    @rule()
+    def everyone_comes_with_both_credentials(self):
+        for member in MEMBERS:
+            self.present_biometrics(member, 0)
+            if self.with_pin:
+                self.enter_pin(member, True, 0)
 
     def check_answer(self, attempt):
         if attempt and attempt.decision.person is not None:
@@ -316,11 +323,11 @@ class World(RuleBasedStateMachine):
             assert health.troubles(self.site.store, self.now.wall), "not well"
 
 
-def run(prepared, examples, phases=tuple(Phase)):
+def run(prepared, examples):
     limits = settings(
         max_examples=examples,
         stateful_step_count=25,
-        phases=phases,
+        phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
         report_multiple_bugs=False,
     )
@@ -354,4 +361,4 @@ SABOTAGE = {
 def test_the_model_notices_when_a_promise_is_broken_on_purpose(prepared, monkeypatch, promise):
     monkeypatch.setattr(*SABOTAGE[promise])
     with pytest.raises(AssertionError, match=promise):
-        run(prepared, 300, [Phase.generate])
+        run(prepared, 300)

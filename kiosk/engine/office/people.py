@@ -143,6 +143,7 @@ def enrol_again(
         if built_on and not (person.takes and person.enrolled_at == built_on):
             raise KioskError(f"the biometrics of {person.name} have changed meanwhile; begin again")
         person = _enrolled(change, person, biometrics)
+        tries.clear(change.records, number)
         pin = None if change.records.get(PIN, number) else new_pin(change, number)
     store.copy.scrub()
     return person, pin
