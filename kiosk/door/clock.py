@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
 
+from kiosk.store.replica import CLOCK_OFFSET, SYNCED_AT
+from kiosk.store.store import Store
 from kiosk.store.transaction import Kind
 
 TOLERANCE = timedelta(minutes=5)  # a clock that is further out than this is wrong
+LATEST_TIME = Kind("latest time", datetime)
+_AGREED_WITHIN = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -30,21 +34,14 @@ def system_clock() -> Moment:
     return Moment(datetime.now(UTC), time.monotonic())
 
 
-@dataclass(frozen=True)
-class ClockRecord:
-    """What the door knows against its wall clock."""
-
-    latest: datetime | None = None  # the latest time that the clock has shown
-    offset_s: float = 0  # how far it was ahead of the shared database's clock, when they were last compared
-
-    def doubt(self, now: datetime) -> str | None:
-        """Why the clock cannot be trusted, if it cannot."""
-        if abs(self.offset_s) > TOLERANCE.total_seconds():
-            side = "ahead of" if self.offset_s > 0 else "behind"
-            return f"it is {abs(self.offset_s) / 60:,.0f} minutes {side} the database's"
-        if self.latest and now < self.latest - TOLERANCE:
-            return f"it has been set back from {self.latest.astimezone():%d %B %Y, %H:%M}"
+def doubt(store: Store, latest: datetime | None, now: datetime) -> str | None:
+    """Why the wall clock cannot be trusted, if it cannot. `latest` is the latest time that it has shown."""
+    offset_s = store.journal.read(CLOCK_OFFSET) or 0
+    if abs(offset_s) > TOLERANCE.total_seconds():
+        return f"it is {abs(offset_s) / 60:,.0f} minutes {'ahead of' if offset_s > 0 else 'behind'} the database's"
+    if latest is None or now >= latest - TOLERANCE:
         return None
-
-
-CLOCK = Kind("clock", ClockRecord)
+    synced_at = store.journal.read(SYNCED_AT)
+    if synced_at and abs(now - synced_at) < _AGREED_WITHIN:  # the shared database has just agreed with it
+        return None
+    return f"it has been set back from {latest.astimezone():%d %B %Y, %H:%M}"

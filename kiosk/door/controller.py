@@ -20,7 +20,7 @@ from kiosk.domain.person import Person
 from kiosk.domain.wording import EXPLANATIONS
 from kiosk.door import events, rules
 from kiosk.door.alerts import SEND_WITHIN_S, Alerts
-from kiosk.door.clock import CLOCK, Clock, ClockRecord, Moment
+from kiosk.door.clock import LATEST_TIME, TOLERANCE, Clock, Moment
 from kiosk.door.credentials import Credentials, Proof
 from kiosk.door.deliveries import ANSWER_WITHIN_S, Deliveries, Outputs
 from kiosk.door.events import Credential, Instruction, Order, Permit
@@ -33,6 +33,7 @@ from kiosk.door.rules import Situation
 from kiosk.door.second_factor import FirstFactor
 from kiosk.store.directory import Directory
 from kiosk.store.log import Attempt, Detail
+from kiosk.store.replica import CLOCK_OFFSET
 from kiosk.store.store import Store
 from kiosk.store.transaction import OUTPUT, PERSON
 from kiosk.store.vault import SealError
@@ -60,8 +61,8 @@ class DoorController:
         self._store, self._clock, self._stays_running = store, clock, stays_running
         now = clock().wall
         self._memory = memory = Memory(store)
-        memory.load(CLOCK, ClockRecord(), if_damaged=ClockRecord())
-        self._situation = Situation.read(store, now, memory[CLOCK].doubt(now) is not None, Directory())
+        memory.load(LATEST_TIME, now, if_damaged=now)
+        self._situation = Situation.read(store, now, memory[LATEST_TIME], Directory())
         self._deliveries = Deliveries(outputs, memory, clock)
         self._alerts = Alerts(self._deliveries, memory, clock, self._situation)
         self._lock = Lock(self._deliveries, self._alerts, memory, clock, self._situation)
@@ -113,8 +114,6 @@ class DoorController:
             case events.AlertRaised():
                 self._follow_site()
                 self._alerts.send(event.alert, event.detail)
-            case events.ClockCompared():
-                self._note_comparison(event.offset_s)
             case events.Tick():
                 self._tick()
             case events.Closing():
@@ -125,8 +124,8 @@ class DoorController:
     def _follow_site(self) -> Situation:
         """Read the rules afresh. A door that has just become shut to all ends any unlock at once."""
         before, now = self._situation, self._clock().wall
-        clock_is_wrong = self._memory[CLOCK].doubt(now) is not None
-        situation = self._situation = Situation.read(self._store, now, clock_is_wrong, before.site)
+        situation = self._situation = Situation.read(self._store, now, self._memory[LATEST_TIME], before.site)
+        self._note_time(situation)
         self._alerts.follow(situation)
         self._deliveries.follow(situation.site.all(OUTPUT))
         self._lock.take_charge(situation, of_every_relay=self._stays_running)
@@ -135,14 +134,18 @@ class DoorController:
             self._lock.release(situation)
         return situation
 
+    def _note_time(self, situation: Situation) -> None:
+        """It moves back only where the shared database has agreed with a clock that was set back."""
+        moved = situation.now - self._memory[LATEST_TIME]
+        is_vouched_for = not (situation.clock_is_wrong or situation.shut)
+        if moved > _CLOCK_NOTED_EVERY or (moved < -TOLERANCE and is_vouched_for):
+            self._memory[LATEST_TIME] = situation.now
+
     def _tick(self) -> None:
         self._deliveries.give_up_on_the_overdue()
         situation = self._follow_site()
         self._lock.check_released(situation)
         self._alerts.send_what_is_due()
-        record = self._memory[CLOCK]
-        if record.latest is None or situation.now > record.latest + _CLOCK_NOTED_EVERY:
-            self._memory[CLOCK] = replace(record, latest=situation.now)
         if self._stays_running and not self._is_closing and rules.is_scheduled_unlock(situation):
             self._open_hours.hold(situation)
 
@@ -226,9 +229,8 @@ class DoorController:
             raise KioskError("the order did not reach the door in time, so nothing was done")
         logged = Event(Kind.ACTION, order.instruction.value, situation.number, actor=order.actor, at=situation.now)
         if order.instruction is Instruction.TRUST_CLOCK:
-            self._memory.commit([logged])
-            self._memory[CLOCK] = ClockRecord(situation.now)
-            self._memory.commit()
+            self._store.journal.write([logged], {CLOCK_OFFSET: None, LATEST_TIME: situation.now})
+            self._memory[LATEST_TIME] = situation.now
             answer.set_result(None)
             return
         if order.instruction is Instruction.UNLOCK:
@@ -256,13 +258,6 @@ class DoorController:
         has_begun_to_fail = self._deliveries.on_report(report, self._situation.number)
         if has_begun_to_fail and not report.output.takes_alerts:
             self._alerts.send(Alert.OUTPUT_FAILED, f"The lock's output {report.output.name} failed: {report.failure}")
-
-    def _note_comparison(self, offset_s: float) -> None:
-        """The shared database's clock settles any doubt, either way. A change of a few seconds is not worth a write."""
-        now = self._clock().wall
-        compared = ClockRecord(now, offset_s)
-        if compared.doubt(now) != self._memory[CLOCK].doubt(now):
-            self._memory[CLOCK] = compared
 
     def _viewed(self) -> DoorView:
         now, situation = self._clock(), self._situation

@@ -93,11 +93,6 @@ class AlertRaised:
 
 
 @dataclass(frozen=True)
-class ClockCompared:
-    offset_s: float  # how far this machine's clock is ahead of the shared database's
-
-
-@dataclass(frozen=True)
 class Tick:
     """Time has passed, and the site's records may have changed."""
 
@@ -108,4 +103,4 @@ class Closing:
 
 
 Request: TypeAlias = CredentialBegun | PinEntered | BiometricsJudged | OrderGiven
-DoorEvent: TypeAlias = Request | PersonLeft | OutputReported | AlertRaised | ClockCompared | Tick | Closing
+DoorEvent: TypeAlias = Request | PersonLeft | OutputReported | AlertRaised | Tick | Closing

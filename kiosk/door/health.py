@@ -11,7 +11,7 @@ from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError, file_problem
 from kiosk.domain.outputs import Alert
 from kiosk.domain.wording import EXPLANATIONS
-from kiosk.door.clock import CLOCK, ClockRecord
+from kiosk.door.clock import LATEST_TIME, doubt
 from kiosk.door.deliveries import FAILURES
 from kiosk.door.lock import RELAYS_ON, RELAYS_STUCK, relays_among
 from kiosk.door.outputs.wiring import lock_behind
@@ -19,7 +19,6 @@ from kiosk.door.rules import Situation
 from kiosk.store import notes
 from kiosk.store.directory import Directory
 from kiosk.store.door_lock import is_door_running
-from kiosk.store.notes import Presence
 from kiosk.store.replica import SYNCED_AT
 from kiosk.store.store import Store
 from kiosk.store.transaction import DOOR, LAST, OUTPUT, POLICY, Kind, label
@@ -47,10 +46,7 @@ def troubles(store: Store, now: datetime) -> list[Trouble]:
     try:
         found += _of_the_running_app(store)
         if store.is_shared and not store.trouble:
-            presence = notes.presence(store)
-            if doubt := ClockRecord(offset_s=(now - presence.server_time).total_seconds()).doubt(now):
-                found.append(_clock_trouble(doubt))
-            found += other_doors_troubles(store, presence)
+            found += other_doors_troubles(store)
     except KioskError as error:
         found.append(Trouble(str(error)))
     return list(dict.fromkeys(found))
@@ -69,9 +65,9 @@ def local_troubles(store: Store, now: datetime, started_at: datetime | None = No
     return list(dict.fromkeys([*found, *_of_the_link(store, now, started_at)]))
 
 
-def other_doors_troubles(store: Store, presence: Presence) -> list[Trouble]:
+def other_doors_troubles(store: Store) -> list[Trouble]:
     """Of a shared site: doors that are silent, and what the others have published."""
-    site, found = store.rules(), []
+    site, presence, found = store.rules(), notes.presence(store), []
     for door in site.all(DOOR):
         if door.number == store.door or door.revoked or door.role is Role.DESK:
             continue
@@ -105,7 +101,7 @@ def _of_the_records(store: Store, _: datetime) -> Iterator[Trouble]:
 
 
 def _of_the_door(store: Store, now: datetime) -> Iterator[Trouble]:
-    situation = Situation.read(store, now, False, Directory())
+    situation = Situation.read(store, now, None, Directory())
     if situation.shut is Reason.LOCKED_DOWN:
         yield Trouble("This door is locked down", shared_key="lockdown")
     elif situation.shut not in (None, Reason.DESK):
@@ -113,8 +109,8 @@ def _of_the_door(store: Store, now: datetime) -> Iterator[Trouble]:
     for door in situation.site.all(DOOR):
         if door.locked_down and not door.revoked and door.role is not Role.DESK and door.number != store.door:
             yield Trouble(f"{door.name} is locked down", shared_key="lockdown")
-    if doubt := (store.journal.read(CLOCK) or ClockRecord()).doubt(now):
-        yield _clock_trouble(doubt)
+    if why := doubt(store, store.journal.read(LATEST_TIME), now):
+        yield _clock_trouble(why)
 
 
 def _of_the_outputs(store: Store, _: datetime) -> Iterator[Trouble]:
@@ -169,9 +165,9 @@ def _stuck_trouble(relay: str) -> Trouble:
     )
 
 
-def _clock_trouble(doubt: str) -> Trouble:
+def _clock_trouble(why: str) -> Trouble:
     words = (
-        f"This machine's clock is in doubt: {doubt}. Rights that depend on the time are refused until it is put right. "
+        f"This machine's clock is in doubt: {why}. Rights that depend on the time are refused until it is put right. "
         "If it is right, run: kiosk doors trust-clock"
     )
     return Trouble(words, Alert.WRONG_CLOCK)

@@ -33,6 +33,8 @@ class Memory:
         try:
             stored = self._store.journal.read(kind)
             self._values[kind] = if_absent if stored is None else stored
+            if stored is None:
+                self._unsaved.add(kind)
         except SealError as error:
             self._values[kind] = if_damaged
             self._unsaved.add(kind)

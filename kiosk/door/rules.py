@@ -10,6 +10,7 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Message, Output
 from kiosk.domain.person import Person
 from kiosk.domain.schedule import covers
+from kiosk.door.clock import doubt
 from kiosk.door.events import Credential
 from kiosk.store.directory import Directory
 from kiosk.store.journal import LOCKED_HERE
@@ -36,15 +37,16 @@ class Situation:
     clock_is_wrong: bool
 
     @classmethod
-    def read(cls, store: Store, now: datetime, clock_is_wrong: bool, last_known: Directory) -> "Situation":
+    def read(cls, store: Store, now: datetime, latest_time: datetime | None, last_known: Directory) -> "Situation":
         """Never raises. If the store cannot be read, the door is shut, and alerts go to the `last_known` outputs."""
-        site = last_known
+        site, clock_is_wrong = last_known, False
         try:
             try:
                 # This comes first: a lockdown leaves it only after it has reached the door's record.
                 locked_here = bool(store.journal.read(LOCKED_HERE))
             finally:
                 site = store.rules()
+            clock_is_wrong = doubt(store, latest_time, now) is not None
             shut = _shut_to_all(store, site, locked_here, now)
         except SealError:
             shut = Reason.DAMAGED_RECORD

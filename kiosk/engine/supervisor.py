@@ -11,18 +11,20 @@ from datetime import datetime, timedelta
 from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Alert
 from kiosk.door import health
-from kiosk.door.events import ClockCompared
+from kiosk.door.clock import LATEST_TIME, doubt
 from kiosk.door.health import DEVICE_TROUBLE, DOOR_TROUBLES, Trouble
 from kiosk.door.service import DoorService
 from kiosk.engine.feed import SIGNAL, Pulse
-from kiosk.engine.office.retention import enforce_retention
+from kiosk.engine.office.retention import LONGEST_STEP, enforce_retention
 from kiosk.store import notes
+from kiosk.store.integrity import damage
 from kiosk.store.store import Store
 from kiosk.store.transaction import LAST
 
 KEPT_PULSES = 300
 _PUBLISHED_PULSES = 60
 _PULSE_EVERY_S, _SYNC_EVERY_S, _LOOK_EVERY_S, _SCRUB_EVERY_S, _TIDY_EVERY_S = 0.1, 0.5, 5, 60, 3600
+_DAMAGE_SOUGHT_AFTER_S = 60
 _DEAD_AFTER = timedelta(seconds=10)
 _ALERT_AGAIN_AFTER = timedelta(days=1)
 _log = logging.getLogger(__name__)
@@ -47,6 +49,8 @@ class Supervisor:
         self._raised: set[Alert] = set()
         self._failing_since: datetime | None = None
         self._published_s = 0.0
+        self._retention_step = LONGEST_STEP
+        self._damage: list[Trouble] = []
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
 
@@ -63,6 +67,7 @@ class Supervisor:
             "door's health": (self.check_this_door, _LOOK_EVERY_S),
             "site's health": (self.check_the_site, _LOOK_EVERY_S),
             "scrub": (self._store.scrub, _SCRUB_EVERY_S),
+            "integrity": (self._look_for_damage, _TIDY_EVERY_S),
             "retention": (self._tidy, _TIDY_EVERY_S),
         }
         self._threads = [
@@ -80,6 +85,7 @@ class Supervisor:
         """Raise an alert as its trouble begins. This needs no network."""
         store, now = self._store, self._door.clock().wall
         found, dead_devices = health.local_troubles(store, now, self._started_at), self._dead_devices(now)
+        found += self._damage
         if dead_devices:
             found.append(Trouble(dead_devices, Alert.DEAD_DEVICE))
         if failure := self._door.view.write_failure:
@@ -93,16 +99,14 @@ class Supervisor:
             store.journal.write(values={DEVICE_TROUBLE: dead_devices})
 
     def check_the_site(self) -> None:
-        """Compare clocks and troubles with the other machines, and raise the alerts that only one of them should."""
+        """Exchange troubles with the other machines, and raise the alerts that only one of them should."""
         store = self._store
         if store.trouble:
             self._of_other_doors = []
             return
         if store.is_shared:
-            presence = notes.presence(store)
-            self._door.post(ClockCompared((self._door.clock().wall - presence.server_time).total_seconds()))
             notes.publish(store, DOOR_TROUBLES, [t.words for t in self._of_this_door if not t.shared_key])
-            self._of_other_doors = health.other_doors_troubles(store, presence)
+            self._of_other_doors = health.other_doors_troubles(store)
         for trouble in self.troubles:
             if trouble.alert and trouble.shared_key and self._claim_alert(trouble.shared_key):
                 self._door.alert(trouble.alert, trouble.words)
@@ -141,7 +145,16 @@ class Supervisor:
             notes.publish(store, SIGNAL, list(recent))
 
     def _tidy(self) -> None:
-        enforce_retention(self._store, self._door.clock().wall)
+        """After the first run, retention moves on at twice the pace of real time at most, whatever the clock says."""
+        store, now = self._store, self._door.clock().wall
+        if not doubt(store, store.journal.read(LATEST_TIME), now):
+            step, self._retention_step = self._retention_step, timedelta(seconds=2 * _TIDY_EVERY_S)
+            enforce_retention(store, now, longest_step=step)
+
+    def _look_for_damage(self) -> None:
+        """It reads the whole database, so it leaves the app's start alone."""
+        if not self._stop.wait(_DAMAGE_SOUGHT_AFTER_S):
+            self._damage = [Trouble(words, Alert.DAMAGED_DATA) for words in damage(self._store)]
 
     def _repeat(self, job: Callable[[], object], every_s: float) -> None:
         said = None

@@ -5,13 +5,13 @@ Each machine writes rows of its own alone, so none of this waits for the site's 
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TypeVar
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from kiosk.store import tables
-from kiosk.store.replica import alive_note
+from kiosk.store.replica import alive_note, server_time
 from kiosk.store.store import Store
 from kiosk.store.transaction import DOOR, Kind, Transaction
 from kiosk.store.vault import SealError
@@ -47,9 +47,9 @@ def presence(store: Store) -> Presence:
     with store.master.read() as transaction:
         rows = transaction.connection.execute(select(tables.notes.c.name, tables.notes.c.at))
         times = {row.name: row.at for row in rows}
-        server_time: datetime = transaction.connection.execute(select(func.clock_timestamp())).scalar_one()
+        now = server_time(transaction.connection)
     notes = {door.number: alive_note(door.number) for door in store.rules().all(DOOR)}
-    return Presence(server_time.astimezone(UTC), {door: times[note] for door, note in notes.items() if note in times})
+    return Presence(now, {door: times[note] for door, note in notes.items() if note in times})
 
 
 def _name(kind: Kind[T], door: int) -> str:

@@ -3,11 +3,11 @@
 import pickle
 import tempfile
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import IO, TypeVar
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
-from sqlalchemy import delete, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from kiosk.domain.errors import KioskError, file_problem
 from kiosk.domain.events import Event
@@ -56,6 +56,7 @@ class _Fetched:
 
 
 LINK, DOOR_NUMBER, SYNCED_AT = Kind("link", Link), Kind("door", int), Kind("synced at", datetime)
+CLOCK_OFFSET = Kind("clock offset", float)  # seconds by which this machine was ahead of the server at the last sync
 _ANCHOR = Kind("anchor", tuple[int, str])  # the shared log's last event at the last pull
 REVOKED = Kind("revoked", bool)  # this machine has seen its notice, and asks no more until it joins again
 _NOTED_AT = Kind("noted at", datetime)  # when its last sign of life was left
@@ -78,6 +79,11 @@ def check_known(theirs: Transaction, door: int, link: Link, name: str) -> None:
         return
     if record is None or record.public_key != link.public_key:
         raise UnknownDoorError(f"{name}: it has no record of this machine")
+
+
+def server_time(connection: Connection) -> datetime:
+    now: datetime = connection.execute(select(func.clock_timestamp())).scalar_one()
+    return now.astimezone(UTC)
 
 
 def is_note_due(copy: Database, now: datetime) -> bool:

@@ -196,7 +196,7 @@ def _add_door(
     login = revocation.LOGIN_PREFIX + secrets.token_hex(6)
     door = Door(theirs.next_number(DOOR), name, role, locked_down=locked_down, login=login, public_key=public_key)
     everyone = site.get(GROUP, EVERYONE)
-    if everyone and role != Role.DESK:
+    if everyone:  # for a desk too, which may be made a door later
         chosen = everyone.doors
         if for_everyone and chosen is not None:
             chosen = (*chosen, door.number)

@@ -6,7 +6,7 @@ go to `master`. That is the same file, unless the site is shared: then it is Pos
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -23,15 +23,16 @@ from kiosk.store.database import BusyError, Database, ForbiddenError, NewerSchem
 from kiosk.store.directory import Directory, DirectoryCache
 from kiosk.store.journal import LOCKED_HERE, Journal
 from kiosk.store.keys import Keys
-from kiosk.store.replica import DOOR_NUMBER, LINK, REVOKED, SYNCED_AT, UnknownDoorError
+from kiosk.store.replica import CLOCK_OFFSET, DOOR_NUMBER, LINK, REVOKED, SYNCED_AT, UnknownDoorError
 from kiosk.store.site_file import open_site_file
 from kiosk.store.transaction import DOOR, Transaction
 from kiosk.store.transaction import Kind as RecordKind
-from kiosk.store.vault import Vault
+from kiosk.store.vault import SealError, Vault
 
 T = TypeVar("T")
 
 _CLOCK_SLACK = timedelta(minutes=10)
+_OFFSET_WORTH_NOTING_S = 30
 _REVOKED = "this door has been revoked: it has erased its copy of the site, and stays shut"
 _REJOIN = (
     "This machine keeps its copy. If the database is being restored, it goes on by itself afterwards; "
@@ -59,7 +60,8 @@ class Change:
 
 
 class Store:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self.clock = clock
         self.copy = self.master = open_site_file(Keys(settings.home, settings.key))
         self.home = settings.home
         self.journal = Journal(self.copy, settings.home)
@@ -115,8 +117,10 @@ class Store:
         """Without an actor, Kiosk itself makes it."""
         self._follow_link()
         master = self.master
+        with master.read() as transaction:  # a large site takes seconds to load, for which no writer should wait
+            self._cache_of_master(transaction).at(transaction)
         with master.write() as transaction:
-            cache = self._cache_of_shared(transaction) if master.is_shared else self._copied
+            cache = self._cache_of_master(transaction)
             if not master.is_shared and transaction.local(LINK) is not None:
                 raise KioskError("the site has just moved to a shared database; try again")
             yield Change(transaction, cache.at(transaction), self.door, actor)
@@ -165,18 +169,20 @@ class Store:
         if locked and (door := self.rules().get(DOOR, self.door)) and door.locked_down:
             self.journal.write(values={LOCKED_HERE: None})
 
-    def _cache_of_shared(self, theirs: Transaction) -> DirectoryCache:
+    def _cache_of_master(self, theirs: Transaction) -> DirectoryCache:
         """No change may rest on a database that is half restored, or on what it held before it was rolled back."""
-        if self._link:
-            replica.check_known(theirs, self.door, self._link, self.master.name)
+        if self._link is None:
+            return self._copied
+        replica.check_known(theirs, self.door, self._link, self.master.name)
         if not audit.holds(theirs, self._mastered_anchor):
             self._mastered = DirectoryCache()
         self._mastered_anchor = audit.anchor(theirs)
         return self._mastered
 
     def _exchange(self, link: replica.Link) -> None:
-        master, copy, now = self.master, self.copy, datetime.now(UTC)
+        master, copy, now = self.master, self.copy, self.clock()
         self._heed_revocation(link)
+        self._compare_clocks()
         try:
             try:
                 replica.pull(master, copy, self.door, link, now)
@@ -197,6 +203,15 @@ class Store:
             raise StoreError(f"{error}. {_REJOIN}") from error
         except NewerSchemaError as error:
             raise NewerSchemaError(f"{error}. Until then this door works from its own copy") from error
+
+    def _compare_clocks(self) -> None:
+        """Before each pull, so that a door never counts as up to date while its clock is wrong unnoticed."""
+        with self.master.connected(writing=False) as connection:
+            offset_s = (self.clock() - replica.server_time(connection)).total_seconds()
+        with suppress(SealError):
+            if abs(offset_s - (self.journal.read(CLOCK_OFFSET) or 0)) < _OFFSET_WORTH_NOTING_S:
+                return
+        self.journal.write(values={CLOCK_OFFSET: offset_s})
 
     def _heed_revocation(self, link: replica.Link) -> None:
         with self.copy.read() as ours:

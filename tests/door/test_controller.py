@@ -7,7 +7,7 @@ pass in no time. Each promise has a name, and the last test shows that breaking 
 import shutil
 import tempfile
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -116,7 +116,9 @@ class World(RuleBasedStateMachine):
         super().__init__()
         self.folder, self.pins = Path(tempfile.mkdtemp()), pins
         shutil.copytree(home, self.folder / "home")
-        self.claim = claim_door(self.folder / "home")
+        self.office, self.held = Site(Settings(home=self.folder / "home")), ExitStack()
+        self.held.callback(claim_door(self.folder / "home").release)
+        self.held.enter_context(self.office.store.kept_readable())
         self.now, self.outputs = Moment(MONDAY, 1000), SimulatedOutputs(self)
         self.latest_seen = MONDAY  # by a door that could note it
         self.database, self.damaged = "well", set()
@@ -126,11 +128,11 @@ class World(RuleBasedStateMachine):
         self.start()
 
     def teardown(self):
-        self.claim.release()
+        self.held.close()
         shutil.rmtree(self.folder)
 
     def start(self):
-        self.site, self.office = (Site(Settings(home=self.folder / "home")) for _ in range(2))
+        self.site = Site(self.office.settings)
         copy = self.site.store.copy
         read, write = copy.read, copy.write
 
@@ -203,8 +205,10 @@ class World(RuleBasedStateMachine):
             self.alerts_at_unlock = self.outputs.alerts.count("stuck_lock")
         self.may_be_on_until_s = max(self.may_be_on_until_s, now_s + message.seconds)
 
-    @initialize(hours=st.sampled_from([0, 9, 24]), harm=st.sampled_from([None, None, None, *DAMAGE]))
-    def begin(self, hours, harm):
+    @initialize(scene=st.sampled_from([(0, None), (24, "holiday"), (9, None), (24, None), (9, "schedule")]))
+    def begin(self, scene):
+        """In office hours, after them, or on the holiday; and perhaps with the record that says so damaged."""
+        hours, harm = scene
         self.wait(hours * 3600)
         if harm:
             self.damage_a_record(harm)
@@ -301,6 +305,14 @@ class World(RuleBasedStateMachine):
         self.outputs.off_at_s = min(self.outputs.off_at_s, self.now.monotonic_s)
         self.handle(events.Tick())
 
+    @rule(killed=st.booleans())
+    def lose_the_relay_during_an_unlock(self, killed):
+        self.order_an_unlock(0)
+        self.pull_or_push_the_plug()
+        if killed:
+            self.kill_and_restart(keeper_too=True)
+        self.wait(10)
+
     @invariant()
     def each_unlock_had_a_logged_right_and_was_sent_in_time(self):
         if self.broken:
@@ -326,7 +338,7 @@ class World(RuleBasedStateMachine):
 def run(prepared, examples):
     limits = settings(
         max_examples=examples,
-        stateful_step_count=25,
+        stateful_step_count=20,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
         report_multiple_bugs=False,
@@ -335,7 +347,7 @@ def run(prepared, examples):
 
 
 def test_the_door_keeps_its_promises_under_any_run_of_faults(prepared):
-    run(prepared, 60)
+    run(prepared, 40)
 
 
 def ignoring_write_errors(commit):

@@ -59,16 +59,20 @@ def test_with_the_server_frozen_a_duress_pin_opens_and_alerts_and_the_door_repor
     assert relay.commands().count("on") == 1
 
 
-def test_a_connected_door_whose_clock_is_two_days_slow_admits_no_expired_member(site, address, alerts, clock, ada_pin):
+def test_a_connected_door_whose_clock_is_two_days_slow_admits_no_expired_member(
+    site, address, alerts, start_door, clock, ada_pin
+):
     now = datetime.now(UTC)
     people.edit(site.store, "test", "Ada", people.Details(expires=str(now.astimezone().date() - timedelta(1))))
-    with running(site, now - timedelta(days=2)) as door:
-        assert door.enter_pin(1, ada_pin).decision.person is None
-        with supervised(site, door):
-            until(lambda: ("wrong_clock", None) in alerts())
-            assert door.enter_pin(1, ada_pin).decision.reason is Reason.WRONG_CLOCK
-            door.clock.now = datetime.now(UTC)
-            until(lambda: not words(site))
+    clock.now = now - timedelta(days=2)
+    site.store.clock = lambda: clock.now
+    site.store.sync()
+    door = start_door()
+    assert door.enter_pin(1, ada_pin).decision.reason is Reason.WRONG_CLOCK
+    with supervised(site, door):
+        until(lambda: ("wrong_clock", None) in alerts())
+    clock.now = datetime.now(UTC)
+    assert (words(site), door.enter_pin(1, ada_pin).decision.reason) == ([], Reason.EXPIRED)
 
 
 def test_a_door_that_locked_itself_down_shows_at_the_desk_and_is_freed_from_there(site, join, postgres, ada_pin):

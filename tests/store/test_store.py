@@ -74,8 +74,11 @@ def test_a_row_moved_to_another_person_opens_nothing(either, kind):
     if kind == "person":
         assert either.roster.names() == {2: "Mallory"}
         return
+    if kind == "pin":
+        assert try_pin(either, 1, mallorys).decision.reason is Reason.DAMAGED_RECORD
+        return
     with pytest.raises(SealError, match="member 1"):
-        either.roster.templates(1) if kind == "templates" else try_pin(either, 1, mallorys)
+        either.roster.templates(1)
 
 
 def test_a_missing_or_wrong_key_is_an_error_and_never_a_fresh_start(either, home):

@@ -45,12 +45,17 @@ def add_operator(store: Store, actor: str | None, name: str, password: str) -> t
 
 
 def remove_operator(store: Store, actor: str, name: str) -> None:
+    """One whose record is damaged has no name left, and is removed by number."""
     with store.change(actor) as change:
-        operator = _found(change.site, name)
-        if len(change.site.all(OPERATOR)) == 1:
-            raise KioskError(f"{operator.name} is the only operator; add another first")
-        change.records.erase([OPERATOR.name], operator.number)
-        change.log("remove operator", note=operator_actor(operator.number))
+        if change.site.is_damaged(OPERATOR, name.strip()):
+            number = int(name)
+        else:
+            operator = _found(change.site, name)
+            if len(change.site.all(OPERATOR)) == 1:
+                raise KioskError(f"{operator.name} is the only operator; add another first")
+            number = operator.number
+        change.records.erase([OPERATOR.name], number)
+        change.log("remove operator", note=operator_actor(number))
     store.copy.scrub()
 
 

@@ -15,7 +15,7 @@ from kiosk.store.transaction import LAST, PERSON, Kind, Transaction, label
 from kiosk.store.vault import SealError
 
 _EVENTS_AT_ONCE = 20_000
-_LONGEST_STEP = timedelta(days=2)
+LONGEST_STEP = timedelta(days=2)
 _SOON = timedelta(days=14)
 
 
@@ -55,16 +55,18 @@ def about_to_go(store: Store, now: datetime) -> list[tuple[Person, date]]:
     return sorted(going, key=lambda pair: pair[1])
 
 
-def enforce_retention(store: Store, now: datetime, trust_clock: bool = False) -> tuple[int, int]:
+def enforce_retention(
+    store: Store, now: datetime, trust_clock: bool = False, longest_step: timedelta = LONGEST_STEP
+) -> tuple[int, int]:
     """How many people and events were erased.
 
-    Unless an operator vouches for the time, its own moves at most two days a run: a clock that jumps erases little.
+    Unless an operator vouches for the time, a run moves on by at most `longest_step`, so a wrong clock erases little.
     """
     with store.change(None) as change:
         policy = change.site.policy  # which raises if it is damaged
         expiries = _note_expiries(change, now)
         if not trust_clock and (last := change.records.get(LAST, "retention")):
-            now = min(now, last + _LONGEST_STEP)
+            now = min(now, last + longest_step)
         change.records.put(LAST, "retention", now)
         today = now.astimezone().date()
         expired = [n for n, expiry in expiries.items() if _erasure_date(expiry, policy.erase_after_days) <= today]

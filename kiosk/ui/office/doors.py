@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from kiosk.domain.access import Role
+from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Means, Output
 from kiosk.door.events import Instruction
 from kiosk.engine.office import listings, rules
@@ -19,7 +20,7 @@ from kiosk.ui.office.panel import Action, Edit, Panel
 from kiosk.ui.office.people import path_of
 from kiosk.ui.office.rules import schedule_names
 
-_ALERTS, _ALL = "Alerts, from every door", "All doors"
+_ALERTS, _ALL, _CHOOSE = "Alerts, from every door", "All doors", "Choose…"
 
 
 def door_panels(backend: Backend) -> list[Panel]:
@@ -52,13 +53,19 @@ def door_panels(backend: Backend) -> list[Panel]:
 
     def lock_down(title: str, change: Callable[[Store, str, str | None], Reach], about: str) -> Action:
         def job(_: Values, values: Values) -> str | None:
+            if values["door"] == _CHOOSE:
+                raise KioskError("choose where")
             reach = change(store, backend.actor, None if values["door"] == _ALL else values["door"])
             return reach.warning if reach.unheard else None
+
+        def places() -> list[str]:
+            """The first is the default, which must never free more than the operator meant to."""
+            return [_ALL, *door_names()] if change is begin_lockdown else [_CHOOSE, *door_names(), _ALL]
 
         return Action(
             title,
             job,
-            lambda _: [Field("door", "Where", choices=[_ALL, *door_names()])],
+            lambda _: [Field("door", "Where", choices=places())],
             about,
             on_row=False,
             urgent=True,

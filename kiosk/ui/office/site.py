@@ -33,8 +33,8 @@ def site_panels(backend: Backend) -> list[Panel]:
     site, store = backend.site, backend.site.store
 
     def backup(_: Values, values: Values) -> str:
-        back_up(store, site.settings, path_of(values), confirmed(values), backend.actor)
-        return "Written. To bring it back, run: kiosk restore FILE"
+        warning = back_up(store, site.settings, path_of(values), confirmed(values), backend.actor)
+        return f"Written. To bring it back, run: kiosk restore FILE\n\n{warning}".rstrip()
 
     def join(_: Values, values: Values) -> str:
         url = sharing.parse_url(values["address"], values["password"])
