@@ -23,7 +23,7 @@ def test_everyone_gains_a_new_door_only_when_the_operator_says_so(site, run_join
         return site.store.directory().get(GROUP, "everyone").doors
 
     run_join("Desk", "--desk")
-    assert doors_of_everyone() is None
+    assert doors_of_everyone() == (1,)
     rules.set_group(site.store, "test", "Guards", "all", None)
     said = run_join("Vault")
     assert doors_of_everyone() == (1, 2)
