@@ -3,7 +3,7 @@
 import subprocess
 
 from kiosk.domain.settings import Challenge, Language
-from kiosk.engine.prompts import FOLDER
+from kiosk.runtime.prompts import FOLDER
 
 INSTRUCTIONS = {
     Language.ENGLISH: {

@@ -15,16 +15,16 @@ from hypothesis import settings
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.settings import Settings
 from kiosk.door import hashing
-from kiosk.engine.enrolment import Takes
-from kiosk.engine.fitted import load_fitted
 from kiosk.engine.office.people import Details
-from kiosk.engine.recogniser import Recogniser
-from kiosk.engine.recordings import read_take
-from kiosk.engine.recordings import take_of as film_take
 from kiosk.engine.site import Site
 from kiosk.features.summary import observe
 from kiosk.features.vision import Vision
 from kiosk.models.network_files import SOURCES, find_networks
+from kiosk.recognition.enrolment import EnrolmentSamples
+from kiosk.recognition.fitted import load_fitted
+from kiosk.recognition.recogniser import Recogniser
+from kiosk.recognition.recordings import read_sample
+from kiosk.recognition.recordings import sample_of as film_sample
 from kiosk.ui.theme import application
 from tests.media import PROMPTS, persona, readings
 
@@ -84,12 +84,12 @@ def vision():
 
 @pytest.fixture(scope="session")
 def ada_takes(vision):
-    return [(f"take {n}", observe(read_take(persona("ada", n), vision), None)) for n in (1, 2, 3)]
+    return [(f"take {n}", observe(read_sample(persona("ada", n), vision), None)) for n in (1, 2, 3)]
 
 
 @pytest.fixture(scope="session")
 def ada_readings(vision):
-    takes = (film_take(film, vision, with_digits=True) for _, film in readings("ada"))
+    takes = (film_sample(film, vision, with_digits=True) for _, film in readings("ada"))
     return [(digits, (digits, observe(take, None))) for digits, take in zip(PROMPTS, takes, strict=True)]
 
 
@@ -97,7 +97,7 @@ def ada_readings(vision):
 def _ada_home(tmp_path_factory, ada_takes, ada_readings):
     folder = tmp_path_factory.mktemp("ada") / "home"
     return folder, Recogniser(Site(Settings(home=folder))).enrol(
-        Details("Ada"), actor="test", takes=Takes(ada_takes, True, ada_readings)
+        Details("Ada"), actor="test", takes=EnrolmentSamples(ada_takes, True, ada_readings)
     )[1]
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from kiosk.door.clock import Moment, system_clock
 from kiosk.door.service import DoorService
 from kiosk.store import tables
-from kiosk.store.log import Attempt
+from kiosk.store.log import LoggedAttempt
 
 MONDAY = datetime(2027, 1, 4, 12, tzinfo=UTC)
 
@@ -34,7 +34,9 @@ def try_pin(site, number, pin, at=None):
 
 def log_attempt(site, detail, member=None, at=None):
     """Put an attempt into the log, with no door."""
-    return Attempt(site.log.add(detail.event(site.store.door, member, (at or datetime.now(UTC)).astimezone())), detail)
+    return LoggedAttempt(
+        site.log.add(detail.event(site.store.door, member, (at or datetime.now(UTC)).astimezone())), detail
+    )
 
 
 def damage(site, kind, key=None):

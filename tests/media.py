@@ -10,7 +10,7 @@ from kiosk.demo.acting import Persona
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.challenge import Question
 from kiosk.domain.signals import Frame, Sound
-from kiosk.features.take import Take
+from kiosk.features.sample import Sample
 
 BABBLE = ASSETS / "demo" / "babble.m4a"
 PROMPTS = ("37194", "60258", "81530", "94726", "05862", "49317")
@@ -59,14 +59,14 @@ def waved(image, count):
     return [np.uint8((photo + rng.normal(0, 3, photo.shape)).clip(0, 255)) for photo in moved]
 
 
-def take_of(vision, images, sound, with_digits=False):
-    take = Take(with_digits)
+def sample_of(vision, images, sound, with_digits=False):
+    sample = Sample(with_digits)
     vision.forget()
     for index, image in enumerate(images):
-        take.add_sight(vision.see(Frame(index / 15, np.ascontiguousarray(image))))
+        sample.add_sight(vision.see(Frame(index / 15, np.ascontiguousarray(image))))
     if sound is not None:
-        take.add_sound(Sound(0, np.float32(sound)))
-    return take
+        sample.add_sound(Sound(0, np.float32(sound)))
+    return sample
 
 
 def write(path, images=(), sound=None, fps=15, rate=16000):

@@ -10,24 +10,24 @@ import typer
 from kiosk.cli.common import ACTOR, opened
 from kiosk.cli.output import complain, naming
 from kiosk.cli.studies import Study
+from kiosk.decision.calibration import Correction
+from kiosk.decision.safety import VERIFIER
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.errors import KioskError
-from kiosk.domain.rule import parse_rule
-from kiosk.engine.fitted import load_corrections, save_corrections, save_fitted
-from kiosk.evaluation.calibration_fitting import fit_members
-from kiosk.evaluation.cascade_fitting import fit_tuning
-from kiosk.evaluation.comparisons import Comparisons, repeats_phrases
-from kiosk.evaluation.conditions import CLEAN
-from kiosk.evaluation.fitting import CALIBRATED_IN, refit
-from kiosk.evaluation.manifest import read_manifest
-from kiosk.evaluation.metrics import Truth, measure
-from kiosk.evaluation.observations import Corpus
-from kiosk.evaluation.protocol import galleries, rounds, score_rounds
-from kiosk.evaluation.site_calibration import FEWEST_TO_LOOSEN, accepted, measure_corrections
-from kiosk.evaluation.trials import door_answers, trials_of
-from kiosk.experts.panel import Panel
-from kiosk.fusion.calibration import Correction
-from kiosk.fusion.safety import VERIFIER
+from kiosk.evaluation.protocol.conditions import CLEAN
+from kiosk.evaluation.protocol.folds import galleries, rounds, score_rounds
+from kiosk.evaluation.protocol.manifest import read_manifest
+from kiosk.evaluation.protocol.metrics import Truth, measure
+from kiosk.evaluation.protocol.observations import Corpus
+from kiosk.evaluation.protocol.trials import door_answers, trials_of
+from kiosk.experts.comparators import Comparators
+from kiosk.fusion.rule_parser import parse_rule
+from kiosk.recognition.fitted import load_corrections, save_corrections, save_fitted
+from kiosk.training.calibration_fitting import fit_members
+from kiosk.training.cascade_fitting import fit_tuning
+from kiosk.training.comparisons import Comparisons, repeats_phrases
+from kiosk.training.fitting import CALIBRATED_IN, refit
+from kiosk.training.site_calibration import FEWEST_TO_LOOSEN, accepted, measure_corrections
 
 
 def calibrate_site(manifest: Path, loosen: bool, dry_run: bool) -> None:
@@ -37,7 +37,7 @@ def calibrate_site(manifest: Path, loosen: bool, dry_run: bool) -> None:
         study.observer = replace(study.observer, cache=Path(cache))
         corpus = study.observe(study.tested(manifest, read_manifest(manifest), phrase=False))
     divisions = rounds(corpus.clips, repeats_phrases(corpus))
-    scored = score_rounds(corpus, divisions, Panel(study.fitted[0], policy.experts), repeats_phrases(corpus))
+    scored = score_rounds(corpus, divisions, Comparators(study.fitted[0], policy.experts), repeats_phrases(corpus))
     with naming(manifest):
         measured = measure_corrections(scored, policy.calibration.corrected({}))
     present = load_corrections(home)

@@ -47,11 +47,11 @@ def bench(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
 ) -> None:
     """Measure speed and memory, in a throwaway site."""
-    from kiosk.bench.run import Plan, run
     from kiosk.domain.settings import load_settings
+    from kiosk.evaluation.bench.run import BenchPlan, run
     from kiosk.store.sharing import parse_url
 
-    plan = Plan(people, attempts, clips, everything, soak, parse_url(database) if database else None)
+    plan = BenchPlan(people, attempts, clips, everything, soak, parse_url(database) if database else None)
     models = load_settings().networks_folder
     figures = {}
     with tempfile.TemporaryDirectory(prefix="kiosk-bench-") as folder:

@@ -139,7 +139,7 @@ def new_pin(who: Who) -> None:
 
 
 @app.command("duress-pin")
-def duress_pin(who: Who, clear: Annotated[bool, typer.Option("--clear", help="Take it away.")] = False) -> None:
+def duress_pin(who: Who, clear: Annotated[bool, typer.Option("--clear", help="Sample it away.")] = False) -> None:
     """Give a person a second PIN, which opens the door and raises a silent alert."""
     from kiosk.engine.office import people
 

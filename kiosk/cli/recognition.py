@@ -49,11 +49,11 @@ def enroll(
     readings = [_reading(text) for text in digits or ()]
 
     from kiosk.capture.recording import Recording
-    from kiosk.engine.enrolment import Labelled, Takes, check_count, check_digits
     from kiosk.engine.office.people import Details
-    from kiosk.engine.recogniser import Recogniser
-    from kiosk.engine.recordings import read_take
     from kiosk.features.vision import Vision
+    from kiosk.recognition.enrolment import EnrolmentSamples, Labelled, check_count, check_digits
+    from kiosk.recognition.recogniser import Recogniser
+    from kiosk.recognition.recordings import read_sample
 
     check_count(len(clips))
     check_digits([said for said, _ in readings])
@@ -79,9 +79,11 @@ def enroll(
         vision = Vision(recogniser.networks)
 
         def taken(clip: Path, with_digits: bool = False) -> Labelled:
-            return str(clip), recogniser.observe(read_take(clip, vision, with_digits))
+            return str(clip), recogniser.observe(read_sample(clip, vision, with_digits))
 
-        takes = Takes(list(map(taken, clips)), phrase, [(said, taken(clip, True)) for said, clip in readings])
+        takes = EnrolmentSamples(
+            list(map(taken, clips)), phrase, [(said, taken(clip, True)) for said, clip in readings]
+        )
         try:
             if member and second_look:
                 recogniser.add_look(member, takes, ACTOR, override)
@@ -117,10 +119,10 @@ def identify(
         digits = None if challenge is None else parse_digits(challenge)
 
     from kiosk.domain.wording import EXPLANATIONS
-    from kiosk.engine.recogniser import Recogniser
-    from kiosk.engine.recordings import read_take
     from kiosk.engine.report import json_line
     from kiosk.features.vision import Vision
+    from kiosk.recognition.recogniser import Recogniser
+    from kiosk.recognition.recordings import read_sample
 
     with opened() as site:  # from here on, this machine's own copy is enough
         claimed = None if claim is None else site.roster.find(claim).number
@@ -129,7 +131,7 @@ def identify(
     status = 0
     for clip in clips:
         try:
-            take = read_take(Path(clip), vision, with_digits=digits is not None)
+            take = read_sample(Path(clip), vision, with_digits=digits is not None)
             decision = recogniser.identify(take, claimed, Question(digits) if digits else None)
         except RecordingError as error:
             complain(error)

@@ -68,8 +68,8 @@ def level(
     rate: Annotated[str | None, typer.Argument(help="False accepts for each attempt, like 1/100000 or 1e-5.")] = None,
 ) -> None:
     """Show or set the security level."""
+    from kiosk.decision.evidence import threshold
     from kiosk.domain.settings import DEFAULT_FALSE_ACCEPT_RATE, as_odds, load_settings, save_setting
-    from kiosk.fusion.evidence import threshold
 
     if rate is not None:
         save_setting(load_settings(false_accept_rate=DEFAULT_FALSE_ACCEPT_RATE).home, "false_accept_rate", rate)

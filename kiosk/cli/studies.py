@@ -8,21 +8,21 @@ from pathlib import Path
 import typer
 
 from kiosk.cli.output import complain, naming
+from kiosk.decision.safety import Policy
 from kiosk.domain.errors import KioskError
-from kiosk.domain.rule import parse_rule
 from kiosk.domain.settings import load_settings
-from kiosk.engine.fitted import site_fitted
-from kiosk.evaluation.ablation import SIX_CONDITIONS
-from kiosk.evaluation.conditions import CLEAN, Condition, parse_conditions, parse_named
-from kiosk.evaluation.experiment import Experiment, Result, measure_systems, prepare
-from kiosk.evaluation.fitting import refit
-from kiosk.evaluation.manifest import Clip, read_manifest
-from kiosk.evaluation.observations import Corpus, Observer, delete_clear_features
-from kiosk.evaluation.protocol import set_background_apart
-from kiosk.evaluation.published import ERZIN_SNRS_DB
-from kiosk.evaluation.tables import write_scores
-from kiosk.fusion.safety import Policy
+from kiosk.evaluation.protocol.conditions import CLEAN, Condition, parse_conditions, parse_named
+from kiosk.evaluation.protocol.folds import set_background_apart
+from kiosk.evaluation.protocol.manifest import Clip, read_manifest
+from kiosk.evaluation.protocol.observations import Corpus, Observer, delete_clear_features
+from kiosk.evaluation.report.tables import write_scores
+from kiosk.evaluation.studies.ablation import SIX_CONDITIONS
+from kiosk.evaluation.studies.experiment import Experiment, Result, measure_systems, prepare
+from kiosk.evaluation.studies.published import ERZIN_SNRS_DB
+from kiosk.fusion.rule_parser import parse_rule
 from kiosk.models.network_files import find_networks, sha256
+from kiosk.recognition.fitted import site_fitted
+from kiosk.training.fitting import refit
 
 _USUAL_CONDITIONS = {"--ablation": SIX_CONDITIONS, "--attacks": "clean"}
 
@@ -92,7 +92,7 @@ class Study:
         if scores:
             write_scores(scores, experiment, results)
         if report:
-            from kiosk.evaluation.report import PAGE, write_report
+            from kiosk.evaluation.report.page import PAGE, write_report
 
             networks = asdict(self.observer.networks) if self.observer.networks else {}
             files = {"list of clips": manifest, "noise": self.observer.noise, **networks}

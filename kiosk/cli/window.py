@@ -15,7 +15,7 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Challenge, Settings, load_settings
 from kiosk.door.service import DoorService
 from kiosk.engine.site import Site
-from kiosk.store.log import Attempt
+from kiosk.store.log import LoggedAttempt
 from kiosk.ui.autopilot import Autopilot
 from kiosk.ui.backend import Backend
 from kiosk.ui.service import Notifier
@@ -23,7 +23,7 @@ from kiosk.ui.theme import application
 from kiosk.ui.window import Window
 
 if TYPE_CHECKING:
-    from kiosk.engine.terminal import Terminal
+    from kiosk.runtime.runner import AttemptRunner
 
 
 def open_window(demo: bool, camera: str | None, microphone: str | None) -> None:
@@ -50,11 +50,11 @@ def _run(app: QApplication, window: Window) -> None:
 def _site_window(settings: Settings) -> Window:
     site = Site(settings)
 
-    def start(door: DoorService) -> "Terminal":
+    def start(door: DoorService) -> "AttemptRunner":
         from kiosk.capture.devices import choose_devices
-        from kiosk.engine.terminal import Terminal
+        from kiosk.runtime.runner import AttemptRunner
 
-        return Terminal(site, door, choose_devices(site.settings.camera, site.settings.microphone))
+        return AttemptRunner(site, door, choose_devices(site.settings.camera, site.settings.microphone))
 
     return Window(Backend(site, start))
 
@@ -77,7 +77,7 @@ def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
     }
     site = Site(settings.model_copy(update=own | {"sound_delay_s": 0}))
 
-    def tell(clip: str, attempt: Attempt) -> None:
+    def tell(clip: str, attempt: LoggedAttempt) -> None:
         typer.echo(json_line(clip, attempt.decision, site.roster.names(), synthetic=True))
 
     stage = Stage(tell)

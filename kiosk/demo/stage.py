@@ -13,35 +13,35 @@ from kiosk.demo.week import week
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.challenge import Question, enrolment_prompts
 from kiosk.door.service import DoorService
-from kiosk.engine.enrolment import Takes
 from kiosk.engine.office.people import Details
-from kiosk.engine.recordings import take_of
 from kiosk.engine.site import Site
-from kiosk.engine.terminal import Terminal
 from kiosk.features.vision import Vision
-from kiosk.store.log import Attempt
+from kiosk.recognition.enrolment import EnrolmentSamples
+from kiosk.recognition.recordings import sample_of
+from kiosk.runtime.runner import AttemptRunner
+from kiosk.store.log import LoggedAttempt
 
 NEWCOMER = "Ada Example"
 _COLLEAGUE = "Ben Example"
 
 
 class Stage:
-    def __init__(self, tell: Callable[[str, Attempt], None]) -> None:
+    def __init__(self, tell: Callable[[str, LoggedAttempt], None]) -> None:
         """`tell` gets each attempt that is not played through the window, after the name of its recording."""
         self._tell = tell
         self._act: Callable[[Question], Performance] = Persona("ben").at_door
         self.playing = self._act(Question("", phrase=True))
         self._player = Player(self.playing, self._perform)
 
-    def start(self, site: Site, door: DoorService) -> Terminal:
-        terminal = Terminal(site, door, self._player.devices)
-        vision, ben = Vision(terminal.recogniser.networks), Persona("ben")
+    def start(self, site: Site, door: DoorService) -> AttemptRunner:
+        runner = AttemptRunner(site, door, self._player.devices)
+        vision, ben = Vision(runner.recogniser.networks), Persona("ben")
         takes = []
         for digits in ("", "", "", "", "", *enrolment_prompts(random.Random(0))):
-            take = take_of(ben.enrolling(Question(digits, phrase=not digits)), vision, bool(digits))
-            takes.append((digits, terminal.recogniser.observe(take)))
-        terminal.recogniser.enrol(Details(_COLLEAGUE), Takes.live(takes), "demo")
-        return terminal
+            take = sample_of(ben.enrolling(Question(digits, phrase=not digits)), vision, bool(digits))
+            takes.append((digits, runner.recogniser.observe(take)))
+        runner.recogniser.enrol(Details(_COLLEAGUE), EnrolmentSamples.live(takes), "demo")
+        return runner
 
     @property
     def visits(self) -> list[tuple[str, Callable[[], None]]]:
@@ -59,8 +59,8 @@ class Stage:
     def send_newcomer_to_door(self) -> None:
         self._set_scene(Persona("ada").at_door)
 
-    def play_week(self, terminal: Terminal) -> None:
-        for clip, attempt in week(terminal):
+    def play_week(self, runner: AttemptRunner) -> None:
+        for clip, attempt in week(runner):
             self._tell(clip, attempt)
 
     def _set_scene(self, act: Callable[[Question], Performance], noisy: bool = False) -> None:

@@ -12,10 +12,10 @@ from kiosk.demo.acting import Persona
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.challenge import Question
 from kiosk.domain.signals import Sound
-from kiosk.engine.terminal import Terminal
-from kiosk.features.take import Take
+from kiosk.features.sample import Sample
 from kiosk.features.vision import Sight, Vision
-from kiosk.store.log import Attempt
+from kiosk.runtime.runner import AttemptRunner
+from kiosk.store.log import LoggedAttempt
 
 _QUESTION = Question("70428", phrase=True)
 _DAYS = 6
@@ -31,9 +31,9 @@ _VISITS = (
 _STRANGER = (14, "stranger", 1, 0.5)
 
 
-def week(terminal: Terminal) -> Iterator[tuple[str, Attempt]]:
+def week(runner: AttemptRunner) -> Iterator[tuple[str, LoggedAttempt]]:
     """Each after the name of its recording."""
-    rng, recogniser, vision = np.random.default_rng(0), terminal.recogniser, Vision(terminal.recogniser.networks)
+    rng, recogniser, vision = np.random.default_rng(0), runner.recogniser, Vision(runner.recogniser.networks)
     babble = np.concatenate([sound.samples for sound in Recording(BABBLE).sounds()])
     today = datetime.now(UTC).astimezone().replace(hour=0, minute=0)
 
@@ -47,8 +47,10 @@ def week(terminal: Terminal) -> Iterator[tuple[str, Attempt]]:
         for hour, name, light, room in sorted([*_VISITS, *[_STRANGER] * int(rng.integers(3))]):
             clip, sights, sound = filmed(name, light)
             noise = room * np.resize(np.roll(babble, rng.integers(len(babble))), len(sound.samples))
-            take = Take.of(sights, replace(sound, samples=(sound.samples + noise).astype(np.float32)), with_digits=True)
-            detail = terminal.detail_of(take, recogniser.conclude(recogniser.begin(None, _QUESTION), take))
+            sample = Sample.of(
+                sights, replace(sound, samples=(sound.samples + noise).astype(np.float32)), with_digits=True
+            )
+            detail = runner.detail_of(sample, recogniser.conclude(recogniser.begin(None, _QUESTION), sample))
             at = today + timedelta(days=-days_ago, hours=hour, minutes=int(rng.integers(60)))
-            event = detail.event(terminal.site.store.door, detail.decision.person, at)
-            yield clip, Attempt(terminal.site.log.add(event), detail)
+            event = detail.event(runner.site.store.door, detail.decision.person, at)
+            yield clip, LoggedAttempt(runner.site.log.add(event), detail)

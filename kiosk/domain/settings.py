@@ -16,7 +16,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.errors import KioskError
 from kiosk.domain.files import write_private
-from kiosk.domain.rule import parse_rule
+from kiosk.fusion.rule_parser import parse_rule
 
 SETTINGS_FILE = "settings.toml"
 DEFAULT_FALSE_ACCEPT_RATE = 1e-4

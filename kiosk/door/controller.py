@@ -32,7 +32,7 @@ from kiosk.door.pins import compare_pin
 from kiosk.door.rules import Situation
 from kiosk.door.second_factor import FirstFactor
 from kiosk.store.directory import Directory
-from kiosk.store.log import Attempt, Detail
+from kiosk.store.log import Detail, LoggedAttempt
 from kiosk.store.replica import CLOCK_OFFSET
 from kiosk.store.store import Store
 from kiosk.store.transaction import OUTPUT, PERSON
@@ -216,11 +216,11 @@ class DoorController:
             return replace(decision, outcome=Outcome.INCONCLUSIVE, reason=Reason.TIMEOUT), person
         return decision, person
 
-    def _answer(self, detail: Detail, proof: Proof, answer: "Future[Attempt]") -> None:
+    def _answer(self, detail: Detail, proof: Proof, answer: "Future[LoggedAttempt]") -> None:
         """Nobody learns how a try went unless it has been logged and counted."""
         event = detail.event(self._situation.number, proof.member, self._situation.local_time)
         try:
-            answer.set_result(Attempt(self._memory.commit([event], proof.tries)[0], detail))
+            answer.set_result(LoggedAttempt(self._memory.commit([event], proof.tries)[0], detail))
         except KioskError as error:
             answer.set_exception(error)
 

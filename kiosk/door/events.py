@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from kiosk.domain.outputs import Alert, Output
 from kiosk.door.clock import Moment
-from kiosk.store.log import Attempt, Detail
+from kiosk.store.log import Detail, LoggedAttempt
 
 
 class Credential(StrEnum):
@@ -36,7 +36,7 @@ class PinEntered:
     member: int
     pin: str
     at: Moment
-    answer: "Future[Attempt]"
+    answer: "Future[LoggedAttempt]"
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class BiometricsJudged:
 
     detail: Detail
     at: Moment
-    answer: "Future[Attempt]"
+    answer: "Future[LoggedAttempt]"
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from kiosk.door.limits import paused
 from kiosk.door.outputs.lines import Lines
 from kiosk.store import tries
 from kiosk.store.door_lock import DoorRunningError, claim_door
-from kiosk.store.log import Attempt, Detail
+from kiosk.store.log import Detail, LoggedAttempt
 from kiosk.store.store import Store
 from kiosk.store.transaction import FAILED_MATCHES
 
@@ -58,14 +58,14 @@ class DoorService:
         answer = Future[Permit]()
         return self._ask(events.CredentialBegun(credential, answer), answer)
 
-    def enter_pin(self, member: int, pin: str) -> Attempt:
+    def enter_pin(self, member: int, pin: str) -> LoggedAttempt:
         """Needs no device and no model. A duress PIN is answered like the usual one."""
-        answer = Future[Attempt]()
+        answer = Future[LoggedAttempt]()
         return self._ask(events.PinEntered(member, pin, self.clock(), answer), answer)
 
-    def present_biometrics(self, detail: Detail) -> Attempt:
+    def present_biometrics(self, detail: Detail) -> LoggedAttempt:
         """Raises, and opens nothing, if the attempt cannot be logged."""
-        answer = Future[Attempt]()
+        answer = Future[LoggedAttempt]()
         return self._ask(events.BiometricsJudged(detail, self.clock(), answer), answer)
 
     def order(self, instruction: Instruction, actor: str, output: str = "") -> None:

@@ -7,17 +7,17 @@ from contextlib import suppress
 
 from kiosk.capture.devices import choose_devices
 from kiosk.capture.permissions import permission_advice
+from kiosk.decision.screening import DARK_BELOW, is_muted, poor_sound
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Reason
 from kiosk.domain.settings import Settings
 from kiosk.domain.signals import Sound
 from kiosk.engine.doctor import Finding, State
-from kiosk.engine.screening import DARK_BELOW, is_muted, poor_sound
-from kiosk.engine.station import Station
 from kiosk.features.delay import sound_delay_s
+from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
-from kiosk.features.take import Take
 from kiosk.features.vision import Vision
+from kiosk.runtime.pipeline import CapturePipeline
 
 LISTEN_S = 7
 _OPENS_WITHIN_S = 8
@@ -32,41 +32,41 @@ _MENDS = {
 
 
 def check_devices(settings: Settings, ask: Callable[[str], None]) -> Iterator[Finding]:
-    station, take = (
-        Station(choose_devices(settings.camera, settings.microphone), Vision(None), settings.sound_delay_s),
-        Take(),
+    pipeline, sample = (
+        CapturePipeline(choose_devices(settings.camera, settings.microphone), Vision(None), settings.sound_delay_s),
+        Sample(),
     )
     try:
         limit_s = time.monotonic() + _OPENS_WITHIN_S
-        while not (station.picture or station.camera_problem) and time.monotonic() < limit_s:
+        while not (pipeline.picture or pipeline.camera_problem) and time.monotonic() < limit_s:
             time.sleep(0.1)
         time.sleep(0.5)
-        if not (station.camera_problem and station.microphone_problem):
+        if not (pipeline.camera_problem and pipeline.microphone_problem):
             ask(f"Look at the camera and count aloud, with pauses, for {LISTEN_S} seconds.")
-            _gather(station, take)
-        yield from (_camera(station, take), _microphone(station, take))
-        if not station.problems:
-            yield _delay(take, settings)
+            _gather(pipeline, sample)
+        yield from (_camera(pipeline, sample), _microphone(pipeline, sample))
+        if not pipeline.problems:
+            yield _delay(sample, settings)
     finally:
-        station.close()
+        pipeline.close()
 
 
-def _gather(station: Station, take: Take) -> None:
+def _gather(pipeline: CapturePipeline, sample: Sample) -> None:
     limit_s = time.monotonic() + LISTEN_S
-    with station.recording(Question("")) as features:
+    with pipeline.recording(Question("")) as features:
         while time.monotonic() < limit_s:
             with suppress(queue.Empty):
                 item = features.get(timeout=0.1)
-                take.add_sound(item) if isinstance(item, Sound) else take.add_sight(item)
+                sample.add_sound(item) if isinstance(item, Sound) else sample.add_sight(item)
 
 
-def _camera(station: Station, take: Take) -> Finding:
-    if station.camera_problem or not (station.picture and take.sights):
+def _camera(pipeline: CapturePipeline, sample: Sample) -> Finding:
+    if pipeline.camera_problem or not (pipeline.picture and sample.sights):
         return Finding(
-            "camera", State.FAULT, station.camera_problem or "it sends no picture", _CLOSE_THE_APP.format("camera")
+            "camera", State.FAULT, pipeline.camera_problem or "it sends no picture", _CLOSE_THE_APP.format("camera")
         )
-    quality, fps = observe(take, None).quality, len(take.sights) / LISTEN_S
-    height, width = station.picture[0].image.shape[:2]
+    quality, fps = observe(sample, None).quality, len(sample.sights) / LISTEN_S
+    height, width = pipeline.picture[0].image.shape[:2]
     words = f"{width} by {height} at {fps:.0f} fps"
     if fps < _FEWEST_FPS:
         return Finding("camera", State.FAULT, words, "Lips need 8 fps. Add light, since cameras slow down in the dark.")
@@ -75,13 +75,13 @@ def _camera(station: Station, take: Take) -> Finding:
     return Finding("camera", State.OK, words if quality.eye_distance_px else f"{words}, with no face in view")
 
 
-def _microphone(station: Station, take: Take) -> Finding:
-    if station.microphone_problem or not len(take.mel):
-        words = station.microphone_problem or "it sends no sound"
+def _microphone(pipeline: CapturePipeline, sample: Sample) -> Finding:
+    if pipeline.microphone_problem or not len(sample.mel):
+        words = pipeline.microphone_problem or "it sends no sound"
         return Finding("microphone", State.FAULT, words, _CLOSE_THE_APP.format("microphone"))
-    if is_muted(take):
+    if is_muted(sample):
         return Finding("microphone", State.FAULT, "it is silent", f"Unmute it. {permission_advice('Microphone')}")
-    quality = observe(take, None).quality
+    quality = observe(sample, None).quality
     if not quality.speech_s:
         return Finding("microphone", State.NOTE, "it opens, and heard no speech", "Run this again, and speak.")
     words, fault = (
@@ -91,8 +91,8 @@ def _microphone(station: Station, take: Take) -> Finding:
     return Finding("microphone", State.NOTE, words, _MENDS[fault]) if fault else Finding("microphone", State.OK, words)
 
 
-def _delay(take: Take, settings: Settings) -> Finding:
-    if (delay_s := sound_delay_s(take)) is None:
+def _delay(sample: Sample, settings: Settings) -> Finding:
+    if (delay_s := sound_delay_s(sample)) is None:
         return Finding("delay", State.NOTE, "it could not be measured", "Run this again, and speak to the camera.")
     words = f"the sound is {abs(delay_s):.2f} s {'behind' if delay_s > 0 else 'ahead of'} the picture"
     if abs(delay_s) <= _HARMLESS_DELAY_S:

@@ -124,9 +124,9 @@ def _store(settings: Settings) -> Iterator[Finding]:
 
 
 def _networks(settings: Settings) -> Finding:
-    from kiosk.engine.fitted import site_fitted
     from kiosk.models.network_files import find_networks
     from kiosk.models.networks import Networks
+    from kiosk.recognition.fitted import site_fitted
 
     try:
         site_fitted(settings)

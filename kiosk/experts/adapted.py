@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Utterance
 from kiosk.experts.protocol import COHORT_FRAMES, Need, Template, stacked
 from kiosk.models.gmm import Gmm
 from kiosk.models.hmm import STATES, Hmm, emissions
@@ -14,7 +14,7 @@ from kiosk.models.hmm import STATES, Hmm, emissions
 
 @dataclass(frozen=True)
 class Stream:
-    features: Callable[[Utterance], Array]
+    features: Callable[[FeatureSet], Array]
     world: Gmm
     relevance: float
 
@@ -30,7 +30,7 @@ class PhraseHmm:
     weights: Sequence[float]
     needs: tuple[Need, ...]
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template:
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         from kiosk.models.hmm_training import train_hmm  # hmmlearn takes a second to import
 
         features = [[stream.features(take) for stream in self.streams] for take in takes]
@@ -45,8 +45,8 @@ class PhraseHmm:
         stay = np.append(np.full(STATES - 1, 0.97), 1)
         return _template(stay, [np.stack([stream.sample(rng).means] * STATES) for stream in self.streams])
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
-        features = [stream.features(utterance) for stream in self.streams]
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        features = [stream.features(feature_set) for stream in self.streams]
         worlds = [stream.world for stream in self.streams]
         mixtures = [replace(world, means=stacked(templates, f"means{i}")) for i, world in enumerate(worlds)]
         people = Hmm(stacked(templates, "stay"), mixtures, self.weights).log_likelihood(features)
@@ -64,15 +64,15 @@ class VoiceGmm:
     stream: Stream
     needs = (Need.SPEECH,)
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template:
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         frames = np.vstack([self.stream.features(take) for take in takes])
         return {"means": self.stream.world.adapted(frames, self.stream.relevance).means}
 
     def sample(self, rng: np.random.Generator) -> Template:
         return {"means": self.stream.sample(rng).means}
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
-        frames, world = self.stream.features(utterance), self.stream.world
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        frames, world = self.stream.features(feature_set), self.stream.world
         people = replace(world, means=stacked(templates, "means")).log_likelihood(frames)
         support = np.logaddexp(people - world.log_likelihood(frames)[:, None], 0).mean(axis=0)
         return np.asarray(np.log(support + 1e-9))  # the logarithm makes impostors' scores near normal

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.scores import LIP_SYNC
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Utterance
 from kiosk.experts.adapted import PhraseHmm, Stream, VoiceGmm
 from kiosk.experts.background import Background
 from kiosk.experts.embeddings import BlurTolerantFace, EmbeddingExpert, face_direction, voice_direction
@@ -24,21 +24,21 @@ _ALMS_WEIGHTS = (0.7, 0.3)
 _ETA = (1.0, 0.1)
 
 
-def phrase_and_lips(utterance: Utterance) -> Array:
+def phrase_and_lips(feature_set: FeatureSet) -> Array:
     """Erzin et al., eq. 19."""
-    return np.hstack([phrase_cepstra(utterance), lip_coefficients(utterance)])
+    return np.hstack([phrase_cepstra(feature_set), lip_coefficients(feature_set)])
 
 
-def audio_stream(utterance: Utterance) -> Array:
-    return gaussianized(voice_cepstra(utterance))
+def audio_stream(feature_set: FeatureSet) -> Array:
+    return gaussianized(voice_cepstra(feature_set))
 
 
-def video_stream(columns: Array, utterance: Utterance) -> Array:
-    return gaussianized(lip_coefficients(utterance)[:, columns])
+def video_stream(columns: Array, feature_set: FeatureSet) -> Array:
+    return gaussianized(lip_coefficients(feature_set)[:, columns])
 
 
-def audio_video_stream(columns: Array, utterance: Utterance) -> Array:
-    return np.hstack([audio_stream(utterance), video_stream(columns, utterance)])
+def audio_video_stream(columns: Array, feature_set: FeatureSet) -> Array:
+    return np.hstack([audio_stream(feature_set), video_stream(columns, feature_set)])
 
 
 def time_varying(background: Background) -> TimeVarying:

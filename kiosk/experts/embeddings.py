@@ -5,48 +5,48 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Utterance
 from kiosk.experts.protocol import NETWORKS, Need, Template, stacked
 from kiosk.models.networks import mean_direction, unit
 from kiosk.models.subspace import Subspace
 
 
-def face_direction(utterance: Utterance) -> Array:
-    return mean_direction(utterance.face_embeddings, utterance.face_weights)
+def face_direction(feature_set: FeatureSet) -> Array:
+    return mean_direction(feature_set.face_embeddings, feature_set.face_weights)
 
 
-def voice_direction(utterance: Utterance) -> Array:
-    return mean_direction(utterance.voice_embeddings, utterance.voice_weights)
+def voice_direction(feature_set: FeatureSet) -> Array:
+    return mean_direction(feature_set.voice_embeddings, feature_set.voice_weights)
 
 
 @dataclass(frozen=True)
 class EmbeddingExpert:
-    direction: Callable[[Utterance], Array]
+    direction: Callable[[FeatureSet], Array]
     space: Subspace
     needs: tuple[Need, ...]
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template:
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         mean = mean_direction(np.stack([self.direction(take) for take in takes]))
         return {"direction": mean, NETWORKS: np.array(takes[0].networks)}
 
     def sample(self, rng: np.random.Generator) -> Template:
         return {"direction": unit(self.space.sample(rng)[0])}
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
-        return np.asarray(stacked(templates, "direction") @ self.direction(utterance))
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        return np.asarray(stacked(templates, "direction") @ self.direction(feature_set))
 
 
 @dataclass(frozen=True)
 class BlurTolerantFace(EmbeddingExpert):
     """The more blurred a face is, the more of the template comes from blurred copies of the enrolment."""
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template:
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         template = super().enrol(takes)
         copies = [take.blurred_embeddings for take in takes if len(take.blurred_embeddings)]
         return {**template, "blurred": mean_direction(np.vstack(copies))} if copies else template
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
         blurred = np.stack([template.get("blurred", template["direction"]) for template in templates])
-        mixed = unit(stacked(templates, "direction") + utterance.face_blur * blurred)
-        return np.asarray(mixed @ self.direction(utterance))
+        mixed = unit(stacked(templates, "direction") + feature_set.face_blur * blurred)
+        return np.asarray(mixed @ self.direction(feature_set))

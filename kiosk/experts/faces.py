@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Utterance
 from kiosk.experts.protocol import Need, Template, stacked
 from kiosk.features.appearance import TEXTURE_CELLS
 from kiosk.models.networks import mean_direction, unit
@@ -21,15 +21,15 @@ class Eigenfaces:
     space: Subspace
     needs = (Need.FACE,)
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template:
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         return {"points": self.space.project(np.vstack([take.face_dct for take in takes]))}
 
     def sample(self, rng: np.random.Generator) -> Template:
         return {"points": self.space.project(self.space.sample(rng))}
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
-        seen = self.space.project(utterance.face_dct)
-        faceness = self.space.residual(utterance.face_dct).mean()
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        seen = self.space.project(feature_set.face_dct)
+        faceness = self.space.residual(feature_set.face_dct).mean()
         return np.array([faceness - cdist(seen, template["points"]).min() for template in templates])
 
 
@@ -43,14 +43,14 @@ class FaceTexture:
     space: Subspace
     needs = (Need.FACE,)
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template:
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         return {"counts": np.vstack([take.face_texture for take in takes])}
 
     def sample(self, rng: np.random.Generator) -> Template:
         return {"counts": rng.poisson(self.space.sample(rng).clip(0)).astype(np.uint8)}
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
-        seen = _roots(utterance.face_texture)
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        seen = _roots(feature_set.face_texture)
         return np.array([-_least_distance(_roots(template["counts"]), seen) for template in templates])
 
 
@@ -64,18 +64,18 @@ class FacePattern:
     space: Subspace
     needs = (Need.FACE,)
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template:
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         return {"direction": mean_direction(np.stack([self._direction(take) for take in takes]))}
 
     def sample(self, rng: np.random.Generator) -> Template:
         return {"direction": unit(self.space.whitened(self.space.sample(rng))[0])}
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
-        return np.asarray(stacked(templates, "direction") @ self._direction(utterance))
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        return np.asarray(stacked(templates, "direction") @ self._direction(feature_set))
 
-    def _direction(self, utterance: Utterance) -> Array:
+    def _direction(self, feature_set: FeatureSet) -> Array:
         return mean_direction(
-            unit(self.space.whitened(pattern_vectors(utterance.face_texture))), utterance.face_weights
+            unit(self.space.whitened(pattern_vectors(feature_set.face_texture))), feature_set.face_weights
         )
 
 

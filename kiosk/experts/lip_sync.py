@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Utterance
 from kiosk.experts.protocol import Need, Template, stacked
 from kiosk.features.synchrony import SOUND_DIMENSIONS, lip_movement, sound_movement
 
@@ -30,7 +30,7 @@ class LipSync:
 
     needs = (Need.SPEECH, Need.SPOKEN_LIPS)
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template:
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         lips = [lip_movement(take) for take in takes]
         sounds = [sound_movement(take, np.zeros(1))[0] for take in takes]
         fits = [
@@ -40,8 +40,8 @@ class LipSync:
         usual = (sum(fits) + _USUAL_FIT) / (len(fits) + 1)
         return {**_regressed(lips, sounds), "usual": np.array(_CHANCE_FIT + max(usual, 0))}
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
-        return np.asarray(_fit(utterance, templates) / stacked(templates, "usual"))
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        return np.asarray(_fit(feature_set, templates) / stacked(templates, "usual"))
 
 
 def _regressed(lips_by_take: Sequence[Array], sound_by_take: Sequence[Array]) -> Template:
@@ -52,9 +52,9 @@ def _regressed(lips_by_take: Sequence[Array], sound_by_take: Sequence[Array]) ->
     return {"modes": modes.astype(np.float32), "regression": regression.astype(np.float32)}
 
 
-def _fit(utterance: Utterance, templates: Sequence[Template]) -> Array:
-    seen = lip_movement(utterance) @ stacked(templates, "modes")  # (N, V, modes)
-    predicted = sound_movement(utterance, _DELAYS_S)[:, None] @ stacked(templates, "regression")
+def _fit(feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+    seen = lip_movement(feature_set) @ stacked(templates, "modes")  # (N, V, modes)
+    predicted = sound_movement(feature_set, _DELAYS_S)[:, None] @ stacked(templates, "regression")
     sizes = np.sqrt((predicted**2).sum(axis=(2, 3)) * (seen**2).sum(axis=(1, 2))) + 1e-12
     best = ((predicted * seen).sum(axis=(2, 3)) / sizes).max(axis=0)
     return np.asarray(np.arctanh(best.clip(-0.99, 0.99)) * np.sqrt(seen.shape[1]))

@@ -6,8 +6,8 @@ from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
+from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Utterance
 from kiosk.features.synchrony import spoken_frames
 
 Template: TypeAlias = Mapping[str, Array]
@@ -27,15 +27,15 @@ class Need(Enum):
     FACE_NETWORK = "no face network"
     VOICE_NETWORK = "no voice network"
 
-    def met_by(self, utterance: Utterance) -> bool:
+    def met_by(self, feature_set: FeatureSet) -> bool:
         if self is Need.SPOKEN_LIPS:
-            return bool(spoken_frames(utterance).sum() >= _FEWEST_SPOKEN_FRAMES)
+            return bool(spoken_frames(feature_set).sum() >= _FEWEST_SPOKEN_FRAMES)
         return {
-            Need.SPEECH: bool(utterance.voiced.any()),
-            Need.LIPS: len(utterance.lips) > 1,
-            Need.FACE: len(utterance.face_dct) > 0,
-            Need.FACE_NETWORK: len(utterance.face_embeddings) > 0,
-            Need.VOICE_NETWORK: len(utterance.voice_embeddings) > 0,
+            Need.SPEECH: bool(feature_set.voiced.any()),
+            Need.LIPS: len(feature_set.lips) > 1,
+            Need.FACE: len(feature_set.face_dct) > 0,
+            Need.FACE_NETWORK: len(feature_set.face_embeddings) > 0,
+            Need.VOICE_NETWORK: len(feature_set.voice_embeddings) > 0,
         }[self]
 
 
@@ -43,9 +43,9 @@ class Expert(Protocol):
     @property
     def needs(self) -> Sequence[Need]: ...
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template: ...
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template: ...
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
         """(N,), higher for a better match. Each score depends on its own template alone."""
 
 

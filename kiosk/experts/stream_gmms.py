@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kiosk.domain.arrays import flatten, rebuild
+from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Utterance
 from kiosk.experts.background import StreamWorld
 from kiosk.experts.protocol import COHORT_FRAMES, Need, Template
 from kiosk.features.streams import lips_seen
@@ -27,21 +27,21 @@ class StreamGmm:
     keeps a person's own weights from multiplying a large offset that says nothing about them.
     """
 
-    features: Callable[[Utterance], Array]
+    features: Callable[[FeatureSet], Array]
     world: StreamWorld
     relevance: float
     needs: tuple[Need, ...]
     identification: bool = False
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template:
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         return flatten(self._fit(np.vstack([self.features(take) for take in takes])))
 
     def sample(self, rng: np.random.Generator) -> Template:
         model = self.world.model
         return flatten(self._fit(model.gmm.sample(COHORT_FRAMES, rng) @ np.linalg.inv(model.transform).T))
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
-        frames = self.features(utterance)
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        frames = self.features(feature_set)
         people = [rebuild(RotatedGmm, template).best_component(frames).mean() for template in templates]
         return np.asarray(np.array(people) - self.world.model.best_component(frames).mean())
 
@@ -79,20 +79,20 @@ class TimeVarying:
     varying: bool = True  # otherwise both weights stay at a half, for comparison
     needs = (Need.SPEECH, Need.LIPS)
 
-    def enrol(self, takes: Sequence[Utterance]) -> Template:
+    def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         return flatten({"audio": self.audio.enrol(takes), "video": self.video.enrol(takes)})
 
     def sample(self, rng: np.random.Generator) -> Template:
         return flatten({"audio": self.audio.sample(rng), "video": self.video.sample(rng)})
 
-    def score(self, utterance: Utterance, templates: Sequence[Template]) -> Array:
-        return np.array([weights.discriminant for weights in self.weigh(utterance, templates)])
+    def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        return np.array([weights.discriminant for weights in self.weigh(feature_set, templates)])
 
-    def weigh(self, utterance: Utterance, templates: Sequence[Template | None]) -> list[StreamWeights]:
+    def weigh(self, feature_set: FeatureSet, templates: Sequence[Template | None]) -> list[StreamWeights]:
         """Φ and Ψ under each template; under the background models for None, which says nothing of anyone."""
-        frames = [self.audio.features(utterance), self.video.features(utterance)]
+        frames = [self.audio.features(feature_set), self.video.features(feature_set)]
         worlds = [self.audio.world.model, self.video.world.model]
-        seen = lips_seen(utterance)
+        seen = lips_seen(feature_set)
         present = np.stack([np.ones_like(seen), seen])
         eta = np.array(self.eta)[:, None]
         base = np.stack([world.best_component(x) for world, x in zip(worlds, frames, strict=True)])

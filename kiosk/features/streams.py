@@ -4,38 +4,38 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import ndtri
 
+from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import FEATURE_FPS, Array
-from kiosk.domain.utterance import Utterance
 from kiosk.features.cepstra import deltas, mfcc
 from kiosk.features.endpointing import SEEN_WITHIN_S, near
 
 _GAUSSIANIZATION_FRAMES = 3 * FEATURE_FPS
 
 
-def phrase_cepstra(utterance: Utterance) -> Array:
+def phrase_cepstra(feature_set: FeatureSet) -> Array:
     """(T, 39) 13 MFCC with both deltas (Erzin et al., IV-B)."""
-    cepstra = mfcc(utterance.mel, 13)
+    cepstra = mfcc(feature_set.mel, 13)
     speed = deltas(cepstra)
-    return np.hstack([cepstra, speed, deltas(speed)], dtype=np.float32)[utterance.voiced]
+    return np.hstack([cepstra, speed, deltas(speed)], dtype=np.float32)[feature_set.voiced]
 
 
-def voice_cepstra(utterance: Utterance) -> Array:
+def voice_cepstra(feature_set: FeatureSet) -> Array:
     """(T, 23) MFCC without deltas (Chaudhari et al., 2)."""
-    return mfcc(utterance.mel[utterance.voiced], 23).astype(np.float32)
+    return mfcc(feature_set.mel[feature_set.voiced], 23).astype(np.float32)
 
 
-def lip_coefficients(utterance: Utterance) -> Array:
+def lip_coefficients(feature_set: FeatureSet) -> Array:
     """(T, 60) lip DCT, interpolated linearly to the times of the sound (Erzin et al., eq. 18)."""
-    position = np.interp(_times_s(utterance), utterance.lip_t_s, np.arange(len(utterance.lips)))
+    position = np.interp(_times_s(feature_set), feature_set.lip_t_s, np.arange(len(feature_set.lips)))
     earlier = position.astype(int)
-    later = np.minimum(earlier + 1, len(utterance.lips) - 1)
+    later = np.minimum(earlier + 1, len(feature_set.lips) - 1)
     share = (position - earlier)[:, None]
-    return np.asarray((1 - share) * utterance.lips[earlier] + share * utterance.lips[later], np.float32)
+    return np.asarray((1 - share) * feature_set.lips[earlier] + share * feature_set.lips[later], np.float32)
 
 
-def lips_seen(utterance: Utterance) -> Array:
+def lips_seen(feature_set: FeatureSet) -> Array:
     """(T,) false where the face was lost, and the lip coefficients are only a guess."""
-    return near(utterance.lip_t_s, _times_s(utterance), SEEN_WITHIN_S)
+    return near(feature_set.lip_t_s, _times_s(feature_set), SEEN_WITHIN_S)
 
 
 def gaussianized(frames: Array, window: int = _GAUSSIANIZATION_FRAMES) -> Array:
@@ -61,5 +61,5 @@ def _ranks(rows: Array) -> Array:
     return np.array([o.searchsorted(row) + o.searchsorted(row, "right") - len(row) for o, row in pairs])
 
 
-def _times_s(utterance: Utterance) -> Array:
-    return np.flatnonzero(utterance.voiced) / FEATURE_FPS
+def _times_s(feature_set: FeatureSet) -> Array:
+    return np.flatnonzero(feature_set.voiced) / FEATURE_FPS

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from kiosk.domain.feature_set import FeatureSet, Observation
 from kiosk.domain.quality import FAULTS, Quality
 from kiosk.domain.signals import FEATURE_FPS, Array
-from kiosk.domain.utterance import Observation, Utterance
 from kiosk.features import appearance, cepstra
 from kiosk.features.endpointing import SEEN_WITHIN_S, articulation, near
 from kiosk.features.restoration import blurred
-from kiosk.features.take import Speech, Take
+from kiosk.features.sample import Sample, Speech
 from kiosk.features.vision import FaceView, Portrait
 from kiosk.models.networks import FACE_DIMENSIONS, VOICE_DIMENSIONS, Networks, unit, voice_windows
 
@@ -25,7 +25,7 @@ _FULL_SCALE = 0.97
 
 
 def observe(
-    take: Take,
+    sample: Sample,
     networks: Networks | None,
     speech: Speech | None = None,
     *,
@@ -34,42 +34,42 @@ def observe(
     plain: bool = False,
 ) -> Observation:
     """Of the whole take, or of the part that `speech` marks. `plain` adds what the evaluation's baseline needs."""
-    margin_s = DIGITS_MARGIN_S if take.with_digits and speech is None else _MARGIN_S
-    speech = speech or take.heard()
-    rows, times_s = take.rows(speech, margin_s), take.times_s
-    spoken_s = times_s[take.rows(speech, _MARGIN_S)]
+    margin_s = DIGITS_MARGIN_S if sample.with_digits and speech is None else _MARGIN_S
+    speech = speech or sample.heard()
+    rows, times_s = sample.rows(speech, margin_s), sample.times_s
+    spoken_s = times_s[sample.rows(speech, _MARGIN_S)]
     views = [view for view in speech.views if not len(spoken_s) or spoken_s[0] - 0.1 <= view.t_s <= spoken_s[-1] + 0.1]
-    utterance = features_of(take, rows, speech.active, views)
+    feature_set = features_of(sample, rows, speech.active, views)
     if networks:
         portraits = _spread(_portraits(views), _MOST_PORTRAITS)
-        utterance = replace(utterance, networks=networks.names)
+        feature_set = replace(feature_set, networks=networks.names)
         if voice:
-            utterance = _with_voice(utterance, take, rows, networks)
+            feature_set = _with_voice(feature_set, sample, rows, networks)
         if enrolling:
             copies = [networks.embed_face(blurred(p.crop)) for p in _spread(portraits, _BLURRED_COPIES)]
-            utterance = replace(utterance, blurred_embeddings=_stack(copies, FACE_DIMENSIONS))
+            feature_set = replace(feature_set, blurred_embeddings=_stack(copies, FACE_DIMENSIONS))
         if plain:
             singles = [
                 p.embedding if p.embedding is not None and not p.restored else networks.embed_face(p.crop)
                 for p in portraits
             ]
-            utterance = replace(utterance, plain_embeddings=_stack(singles, FACE_DIMENSIONS))
-    start_s = float(times_s[rows.start]) if speech.span else min((sight.t_s for sight in take.sights), default=0.0)
-    voiced = rows.start + np.flatnonzero(utterance.voiced)
-    samples = take.samples(voiced) if len(voiced) else np.zeros(0)
-    quality = _quality(take, speech, rows, views, samples)
+            feature_set = replace(feature_set, plain_embeddings=_stack(singles, FACE_DIMENSIONS))
+    start_s = float(times_s[rows.start]) if speech.span else min((sight.t_s for sight in sample.sights), default=0.0)
+    voiced = rows.start + np.flatnonzero(feature_set.voiced)
+    samples = sample.samples(voiced) if len(voiced) else np.zeros(0)
+    quality = _quality(sample, speech, rows, views, samples)
     measured = quality.faults
     faults = np.array([measured[name] for name in FAULTS])
     narrowband = len(samples) > 0 and cepstra.is_narrowband(samples)
-    return Observation(replace(utterance, faults=faults, narrowband=narrowband), quality, start_s)
+    return Observation(replace(feature_set, faults=faults, narrowband=narrowband), quality, start_s)
 
 
-def features_of(take: Take, rows: slice, active: Array, views: Sequence[FaceView]) -> Utterance:
+def features_of(sample: Sample, rows: slice, active: Array, views: Sequence[FaceView]) -> FeatureSet:
     """Those that need no more work from a network."""
-    mel = take.mel[rows]
-    start_s = take.times_s[rows][0] if len(mel) else 0.0
+    mel = sample.mel[rows]
+    start_s = sample.times_s[rows][0] if len(mel) else 0.0
     portraits = _spread(_portraits(views), _MOST_PORTRAITS)
-    return Utterance(
+    return FeatureSet(
         mel=mel,
         voiced=active[rows],
         lips=_stack([view.lip_dct for view in views], appearance.LIP_COEFFICIENTS),
@@ -84,29 +84,29 @@ def features_of(take: Take, rows: slice, active: Array, views: Sequence[FaceView
     )
 
 
-def _with_voice(utterance: Utterance, take: Take, rows: slice, networks: Networks) -> Utterance:
+def _with_voice(feature_set: FeatureSet, sample: Sample, rows: slice, networks: Networks) -> FeatureSet:
     """Long pauses are cut out, and each window counts by how much of it is speech."""
-    if not utterance.voiced.any():
-        return utterance
-    kept = np.flatnonzero(maximum_filter1d(utterance.voiced, _KEPT_PAUSE_FRAMES))
-    embeddings = networks.embed_voice(take.samples(rows.start + kept))
-    voiced = utterance.voiced[kept[:-2]]  # the network's last two frames would reach past the sound
+    if not feature_set.voiced.any():
+        return feature_set
+    kept = np.flatnonzero(maximum_filter1d(feature_set.voiced, _KEPT_PAUSE_FRAMES))
+    embeddings = networks.embed_voice(sample.samples(rows.start + kept))
+    voiced = feature_set.voiced[kept[:-2]]  # the network's last two frames would reach past the sound
     weights = np.array([voiced[window].mean() + 0.01 for window in voice_windows(len(voiced))], np.float32)
-    return replace(utterance, voice_embeddings=embeddings, voice_weights=weights)
+    return replace(feature_set, voice_embeddings=embeddings, voice_weights=weights)
 
 
-def _quality(take: Take, speech: Speech, rows: slice, views: Sequence[FaceView], samples: Array) -> Quality:
+def _quality(sample: Sample, speech: Speech, rows: slice, views: Sequence[FaceView], samples: Array) -> Quality:
     voiced = speech.active[rows]
-    speech_s = take.times_s[rows][voiced]
+    speech_s = sample.times_s[rows][voiced]
     seen_s = np.array([view.t_s for view in views])
     portraits = _portraits(views)
     speech_dbfs, clipping, variety = 0.0, 0.0, 1.0
     if voiced.any():
         clipping = float((np.abs(samples) > _FULL_SCALE).mean())
-        variety = _variety(take.mel[rows][voiced])
-        speech_dbfs = float(cepstra.level_dbfs(np.log(np.exp(take.mel[rows][voiced]).mean(axis=0, keepdims=True)))[0])
+        variety = _variety(sample.mel[rows][voiced])
+        speech_dbfs = float(cepstra.level_dbfs(np.log(np.exp(sample.mel[rows][voiced]).mean(axis=0, keepdims=True)))[0])
     return Quality(
-        scene_brightness=_median([sight.brightness for sight in take.sights]),
+        scene_brightness=_median([sight.brightness for sight in sample.sights]),
         brightness=_median([view.brightness for view in views]),
         eye_distance_px=_median([view.eye_distance_px for view in views]),
         sharpness=_typical(portraits, "sharpness"),

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kiosk.domain.rule import Operator, Rule
+from kiosk.decision.calibration import Tuning
 from kiosk.domain.signals import Array
-from kiosk.fusion.calibration import Tuning
 from kiosk.fusion.opinion import Opinion, reliabilities, then_verify, weighted_sum
+from kiosk.fusion.rule_parser import Rule, RuleOperator
 
 CASCADE_DEPTH = 3
 
@@ -58,11 +58,11 @@ def line_up(rule: Rule, experts: Mapping[str, Opinion], tuning: Tuning) -> Lineu
     depth = len(opinions)
     bars: Sequence[float] = ()
     match rule.operator:
-        case Operator.MAX:  # eq. 7
+        case RuleOperator.MAX:  # eq. 7
             order, depth = np.argsort([-opinion.best for opinion in opinions], kind="stable"), 1
-        case Operator.FIXED_CASCADE:
+        case RuleOperator.FIXED_CASCADE:
             depth, bars = CASCADE_DEPTH, tuning.confidence_bars
-        case Operator.ADAPTIVE_CASCADE:
+        case RuleOperator.ADAPTIVE_CASCADE:
             order = np.argsort(-reliabilities(opinions, tuning.kappa), kind="stable")
             depth, bars = CASCADE_DEPTH, tuning.confidence_bars
         case _:  # with no bars the most confident decides, which is the modified max rule (eq. 9)
@@ -72,7 +72,7 @@ def line_up(rule: Rule, experts: Mapping[str, Opinion], tuning: Tuning) -> Lineu
 
 def _opinions(rules: Sequence[Rule], experts: Mapping[str, Opinion], tuning: Tuning) -> list[Opinion]:
     """Of those that answer. When abstentions leave two of them the same classifier, it counts once."""
-    found: dict[tuple[Operator | None, frozenset[str]], Opinion] = {}
+    found: dict[tuple[RuleOperator | None, frozenset[str]], Opinion] = {}
     for rule in sorted(rules, key=lambda rule: not rule.experts <= experts.keys()):
         answering = rule.experts & experts.keys()
         key = (rule.operator if len(answering) > 1 else None, frozenset(answering))
@@ -86,11 +86,11 @@ def _opinion(rule: Rule, experts: Mapping[str, Opinion], tuning: Tuning) -> Opin
     if rule.operator is None:
         return experts.get(rule.name)
     parts = _opinions(rule.parts, experts, tuning)
-    if rule.operator is Operator.THEN_VERIFY:
+    if rule.operator is RuleOperator.THEN_VERIFY:
         return then_verify(rule.name, *parts) if len(parts) == 2 else None
     if not parts:
         return None
     equal = np.full(len(parts), 1 / len(parts))
     return weighted_sum(
-        rule.name, parts, reliabilities(parts, tuning.rws_kappa) if rule.operator is Operator.RWS else equal
+        rule.name, parts, reliabilities(parts, tuning.rws_kappa) if rule.operator is RuleOperator.RWS else equal
     )

@@ -28,7 +28,7 @@ class Path:
         return int(frames[0]), int(frames[-1]) + 1
 
 
-class Search:
+class DigitSearch:
     """Log-likelihoods: `spoken` is (T, 10, STATES) and `pause` (T,). Column t of a score covers the frames before t."""
 
     def __init__(self, spoken: Array, pause: Array) -> None:

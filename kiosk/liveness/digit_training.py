@@ -9,7 +9,7 @@ import numpy as np
 from kiosk.domain.signals import SAMPLE_RATE, Array
 from kiosk.features import cepstra
 from kiosk.features.endpointing import loudness
-from kiosk.liveness.digit_paths import STATES, Search
+from kiosk.liveness.digit_paths import STATES, DigitSearch
 from kiosk.liveness.digits import DigitModels, digit_features
 from kiosk.models.gmm import Gmm, fit_gmm
 
@@ -87,7 +87,7 @@ def align(readings: Sequence[tuple[str, Array]]) -> list[Array]:
         for frames, said in zip(features, digits, strict=True):
             scores = model.components(frames)
             pause = scores[:, _PAUSE]
-            search = Search(scores[:, :_PAUSE].reshape(-1, 10, STATES), pause)
+            search = DigitSearch(scores[:, :_PAUSE].reshape(-1, 10, STATES), pause)
             (path,) = search.paths(pause, list(said[:, None]), [len(said)])
             labels.append(np.where(path.state < STATES, said[path.place] * STATES + path.state, _PAUSE))
     return labels

@@ -12,7 +12,7 @@ from kiosk.domain.challenge import LENGTH
 from kiosk.domain.signals import Array
 from kiosk.features.cepstra import deltas, level_dbfs, mfcc
 from kiosk.features.endpointing import loudness
-from kiosk.liveness.digit_paths import STATES, Path, Search
+from kiosk.liveness.digit_paths import STATES, DigitSearch, Path
 from kiosk.models.gmm import Gmm, log_sum_exp
 
 # Of the 100,000 prompts, the best few pass at the end, and one more at each of so many pauses on the way.
@@ -127,15 +127,15 @@ class DigitModels:
             reduce(np.maximum, tables), _frames_of(choices[marked], len(mel)), float(gain / said.sum()), plain
         )
 
-    def _search(self, frames: Array) -> tuple[Search, Array, Array]:
+    def _search(self, frames: Array) -> tuple[DigitSearch, Array, Array]:
         """With the (T,) log-likelihoods of a pause, and of whatever may come first."""
         pause = self.pause.log_likelihood(frames)
         gaussians = self.states.components(frames).reshape(len(frames), 10, STATES, -1)
         spoken = log_sum_exp(np.ascontiguousarray(np.moveaxis(gaussians, -1, 0)), axis=0)
-        return Search(spoken, pause), pause, np.maximum(pause, self.phrase.log_likelihood(frames))
+        return DigitSearch(spoken, pause), pause, np.maximum(pause, self.phrase.log_likelihood(frames))
 
 
-def _words(search: Search, path: Path) -> list[_Word]:
+def _words(search: DigitSearch, path: Path) -> list[_Word]:
     """Where the path's digits lie, whichever they are, and how well each digit fits in each place."""
     extents = [path.extent(place) for place in range(path.place[-1] + 1)]
     between = [(stop + start) // 2 for (_, stop), (start, _) in pairwise(extents)]

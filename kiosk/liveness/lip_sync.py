@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from kiosk.decision.calibration import Synchrony
 from kiosk.domain.scores import LIP_SYNC, UNKNOWN, Scores
 from kiosk.domain.signals import Array
-from kiosk.fusion.calibration import Synchrony
 
 _MOST_EVIDENCE = 4.0  # either way: lips can settle a doubtful voice, and never overrule a clear one
 

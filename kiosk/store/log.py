@@ -46,12 +46,12 @@ def _level(values: Sequence[float]) -> int:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class LoggedAttempt:
     event: Event
     detail: Detail
 
     @classmethod
-    def of(cls, event: Event) -> "Attempt":
+    def of(cls, event: Event) -> "LoggedAttempt":
         return cls(event, _DETAIL.validate_json(zlib.decompress(event.detail)))
 
     @property
@@ -79,10 +79,10 @@ class Log:
         """On this machine's disk when it returns. At a shared site it is uploaded afterwards."""
         return self._store.journal.write([event])[0]
 
-    def attempt(self, identity: int) -> Attempt | None:
+    def attempt(self, identity: int) -> LoggedAttempt | None:
         with self._store.master.read() as transaction:
             event = audit.by_id(transaction, identity)
-        return Attempt.of(event) if event and event.detail else None
+        return LoggedAttempt.of(event) if event and event.detail else None
 
     def find(self, wanted: Filter, count: int, before: Event | None = None, detail: bool = False) -> list[Event]:
         with self._store.master.read() as transaction:
@@ -95,8 +95,8 @@ class Log:
             yield from page
             page = self.find(wanted, _PAGE, page[-1], detail)
 
-    def latest(self, count: int, before: Event | None = None) -> list[Attempt]:
-        return list(map(Attempt.of, self.find(Filter((Kind.ATTEMPT, Kind.TRIAL)), count, before, detail=True)))
+    def latest(self, count: int, before: Event | None = None) -> list[LoggedAttempt]:
+        return list(map(LoggedAttempt.of, self.find(Filter((Kind.ATTEMPT, Kind.TRIAL)), count, before, detail=True)))
 
     def verify(self) -> str:
         """A sentence on what was verified."""

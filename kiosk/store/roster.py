@@ -11,12 +11,12 @@ import numpy as np
 from sqlalchemy import select, update
 
 from kiosk.domain.arrays import flatten, from_bytes, grouped, rebuild, to_bytes
+from kiosk.domain.feature_set import Enrolment, FeatureSet, Reading
 from kiosk.domain.person import Person
 from kiosk.domain.signals import Array
-from kiosk.domain.utterance import Enrolment, Reading, Utterance
 from kiosk.store import tables
 from kiosk.store.store import Store
-from kiosk.store.transaction import PERSON, SKETCH, Transaction, label
+from kiosk.store.transaction import INDEX_ENTRY, PERSON, Transaction, label
 from kiosk.store.vault import SealError
 
 _ASKED_BY_NUMBER = 500  # for more sketches than this, all are read
@@ -28,12 +28,12 @@ _ROUNDED_FROM_SIZE = 1000
 class Learnt:
     recipe: str  # what they were made with; under another recipe they are made again from the features
     by_expert: Mapping[str, Mapping[str, Array]]
-    sketch: bytes  # what the gallery searches
+    index_entry: bytes  # what the gallery searches
 
     @property
     def records(self) -> dict[str, bytes]:
         archive = _archive({"recipe": self.recipe, "by_expert": self.by_expert})
-        return {"templates": archive, SKETCH: stamp(self.recipe) + self.sketch}
+        return {"templates": archive, INDEX_ENTRY: stamp(self.recipe) + self.index_entry}
 
 
 def stamp(recipe: str) -> bytes:
@@ -93,7 +93,7 @@ class Roster:
             takes = grouped(_open(transaction, "features", person.number))
             readings = grouped(_open(transaction, "readings", person.number)) if person.with_digits else {}
         return Enrolment(
-            [rebuild(Utterance, take) for take in takes.values()],
+            [rebuild(FeatureSet, take) for take in takes.values()],
             [rebuild(Reading, reading) for reading in readings.values()],
             person.same_phrase,
         )
@@ -104,18 +104,18 @@ class Roster:
             arrays = _open(transaction, "templates", number)
         return arrays["recipe"].item(), grouped(grouped(arrays)["by_expert"])
 
-    def sketches(self, numbers: Collection[int], recipe: str) -> Iterator[tuple[int, bytes]]:
+    def index_entries(self, numbers: Collection[int], recipe: str) -> Iterator[tuple[int, bytes]]:
         """Of those whose sketch is whole, and was made by this recipe."""
         records, made_by = tables.records, stamp(recipe)
         query = select(records.c["key"], records.c.sealed).where(
-            records.c.kind == SKETCH, records.c.sealed.is_not(None)
+            records.c.kind == INDEX_ENTRY, records.c.sealed.is_not(None)
         )
         if len(numbers) <= _ASKED_BY_NUMBER:
             query = query.where(records.c["key"].in_(map(str, numbers)))
         with self._store.copy.read() as transaction:
             for key, sealed in transaction.connection.execute(query):
                 with suppress(SealError):
-                    data = transaction.vault.open(sealed, label(SKETCH, key))
+                    data = transaction.vault.open(sealed, label(INDEX_ENTRY, key))
                     if int(key) in numbers and data.startswith(made_by):
                         yield int(key), data[len(made_by) :]
 

@@ -39,8 +39,8 @@ DOOR, GROUP, SCHEDULE = Kind("door", Door), Kind("group", Group), Kind("schedule
 HOLIDAY, OUTPUT, POLICY = Kind("holiday", Holiday), Kind("output", Output), Kind("policy", SitePolicy)
 OPERATOR, LAST = Kind("operator", Operator), Kind("last", datetime)  # when something was last done
 ARCHIVES = ("features", "readings", "templates")  # NumPy archives, by member number
-SKETCH = "sketch"  # a few numbers out of the templates
-BIOMETRICS = (*ARCHIVES, SKETCH)
+INDEX_ENTRY = "sketch"  # a few numbers out of the templates
+BIOMETRICS = (*ARCHIVES, INDEX_ENTRY)
 
 
 def label(kind: str, key: str) -> str:

@@ -13,7 +13,7 @@ from kiosk.ui.theme import Tone
 from kiosk.ui.window import Window
 
 if TYPE_CHECKING:
-    from kiosk.engine.terminal import Terminal
+    from kiosk.runtime.runner import AttemptRunner
 
 Until: TypeAlias = Callable[[], bool]
 Visit: TypeAlias = tuple[str, Callable[[], None]]  # a caption, and what sets the scene
@@ -27,7 +27,7 @@ class Cast(Protocol):
 
     def send_newcomer_to_door(self) -> None: ...
 
-    def play_week(self, terminal: "Terminal") -> None: ...
+    def play_week(self, runner: "AttemptRunner") -> None: ...
 
 
 class Autopilot(QObject):

@@ -23,13 +23,13 @@ from kiosk.store.transaction import OPERATOR, OUTPUT
 from kiosk.ui.bridge import Worker
 
 if TYPE_CHECKING:
-    from kiosk.engine.terminal import Terminal
+    from kiosk.runtime.runner import AttemptRunner
 
 T = TypeVar("T")
 
 _TICK_MS, _IDLE_TICK_MS = 33, 200
 _IDLE_AFTER_TICKS = 90
-_OF_THE_TERMINAL = ("camera", "microphone", "sound_delay_s", "button", "rule", "false_accept_rate")
+_OF_THE_RUNNER = ("camera", "microphone", "sound_delay_s", "button", "rule", "false_accept_rate")
 _log = logging.getLogger(__name__)
 
 
@@ -39,13 +39,15 @@ class Backend(QObject):
     settings_changed = Signal()
     attempted = Signal(object)  # an Attempt, once it is in the log
 
-    def __init__(self, site: Site, start: Callable[[DoorService], "Terminal"], show_everything: bool = False) -> None:
+    def __init__(
+        self, site: Site, start: Callable[[DoorService], "AttemptRunner"], show_everything: bool = False
+    ) -> None:
         """`start` takes seconds, and runs behind the window. Only the demo shows everything at the door."""
         super().__init__()
         self.site = site
         self.door = DoorService(site.store)
         self.show_everything = show_everything
-        self.terminal: Terminal | None = None
+        self.runner: AttemptRunner | None = None
         self.failure: str | None = None
         self.clerk = Worker("store")  # never busy for long, so the PIN answers during a take or a backup
         self.office = Worker("office")
@@ -59,7 +61,7 @@ class Backend(QObject):
             site.store,
             self.door,
             lambda: [*self.problems, *self.button_problems],
-            lambda: terminal.pulse() if (terminal := self.terminal) else None,
+            lambda: runner.pulse() if (runner := self.runner) else None,
         )
         self.supervisor.start()
         self._scorer, self._chimes = Worker("scorer"), Worker("chimes")
@@ -72,7 +74,7 @@ class Backend(QObject):
 
     @property
     def problems(self) -> list[str]:
-        return self.terminal.station.problems if self.terminal else [self.failure] if self.failure else []
+        return self.runner.pipeline.problems if self.runner else [self.failure] if self.failure else []
 
     @property
     def button_problems(self) -> list[str]:
@@ -80,7 +82,7 @@ class Backend(QObject):
 
     @property
     def ready(self) -> bool:
-        return self.terminal is not None and self.terminal.station.picture is not None and not self.problems
+        return self.runner is not None and self.runner.pipeline.picture is not None and not self.problems
 
     @property
     def role(self) -> Role:
@@ -151,14 +153,14 @@ class Backend(QObject):
         """Load the terminal afresh, as when the networks have arrived."""
 
         def load() -> None:
-            old, self.terminal, self.failure = self.terminal, None, None
+            old, self.runner, self.failure = self.runner, None, None
             if old:
-                old.station.close()
+                old.pipeline.close()
             if self._button:
                 self._button.close()
             port = self.site.settings.button
             self._button = Button(port, self.pressed.emit) if port else None
-            self.terminal = self._start(self.door)
+            self.runner = self._start(self.door)
             gc.freeze()  # or each full collection would stall the window, in looking over a large gallery
 
         self.cancel()
@@ -168,22 +170,22 @@ class Backend(QObject):
         """On a worker's thread."""
         before = self.site.settings
         self.site.change_settings(self.actor, values)
-        if any(getattr(before, name) != getattr(self.site.settings, name) for name in _OF_THE_TERMINAL):
+        if any(getattr(before, name) != getattr(self.site.settings, name) for name in _OF_THE_RUNNER):
             self.restart()
         self.settings_changed.emit()
 
     def prepare_to_enrol(self) -> None:
         self._scorer.run(
-            lambda: self.terminal.prepare_to_enrol() if self.terminal else None, lambda _: None, lambda _: None
+            lambda: self.runner.prepare_to_enrol() if self.runner else None, lambda _: None, lambda _: None
         )
 
     def sound(self, outcome: Outcome) -> None:
-        if terminal := self.terminal:
-            self._chimes.run(lambda: terminal.sound(outcome), lambda _: None, lambda _: None)
+        if runner := self.runner:
+            self._chimes.run(lambda: runner.sound(outcome), lambda _: None, lambda _: None)
 
     def run(
         self,
-        job: Callable[["Terminal", threading.Event], T],
+        job: Callable[["AttemptRunner", threading.Event], T],
         done: Callable[[T], object],
         failed: Callable[[KioskError], object],
     ) -> None:
@@ -192,17 +194,17 @@ class Backend(QObject):
         self._wake()
         cancel = self._cancel = threading.Event()
         self.complete(
-            lambda terminal: job(terminal, cancel),
+            lambda runner: job(runner, cancel),
             lambda result: cancel.is_set() or done(result),
             lambda error: cancel.is_set() or failed(error),
         )
 
     def complete(
-        self, job: Callable[["Terminal"], T], done: Callable[[T], object], failed: Callable[[KioskError], object]
+        self, job: Callable[["AttemptRunner"], T], done: Callable[[T], object], failed: Callable[[KioskError], object]
     ) -> None:
         """Give the terminal a job that cannot be cancelled."""
-        if terminal := self.terminal:
-            self._scorer.run(lambda: job(terminal), done, failed)
+        if runner := self.runner:
+            self._scorer.run(lambda: job(runner), done, failed)
 
     def cancel(self) -> None:
         self._cancel.set()
@@ -220,13 +222,13 @@ class Backend(QObject):
         self.door.close()
         self.supervisor.stop()
         self.site.close()
-        if self.terminal:
-            self.terminal.station.close()
+        if self.runner:
+            self.runner.pipeline.close()
 
     def _tick(self) -> None:
         """Seldom, while nobody is there."""
-        terminal = self.terminal
-        if self.operator or terminal is None or terminal.gauges or terminal.placement is not Placement.NOBODY:
+        runner = self.runner
+        if self.operator or runner is None or runner.gauges or runner.placement is not Placement.NOBODY:
             self._wake()
         self._quiet_ticks += 1
         if self._quiet_ticks == _IDLE_AFTER_TICKS:

@@ -41,7 +41,7 @@ class DigitRow(QWidget):
             self.update()
 
     def _follow(self, backend: Backend) -> None:
-        if self.isVisible() and (gauges := backend.terminal and backend.terminal.gauges):
+        if self.isVisible() and (gauges := backend.runner and backend.runner.gauges):
             self.show_digits(gauges.digits, gauges.time_left)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -20,7 +20,7 @@ from kiosk.domain.person import (
 )
 from kiosk.domain.wording import EXPLANATIONS, who
 from kiosk.engine.office.people import Details
-from kiosk.store.log import Attempt
+from kiosk.store.log import LoggedAttempt
 from kiosk.ui import language, theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.cascade import CascadePath
@@ -32,7 +32,7 @@ from kiosk.ui.takes import TakesStep
 from kiosk.ui.theme import Tone
 
 if TYPE_CHECKING:
-    from kiosk.engine.terminal import Terminal
+    from kiosk.runtime.runner import AttemptRunner
 
 _DETAILS, _CONSENT, _TAKES, _TRIAL = range(4)
 
@@ -148,13 +148,13 @@ class EnrolmentPage(Translated):
 
     def _look_up(self) -> None:
         """Who is meant: a member, if the operator has said so, or else a newcomer."""
-        site, terminal, typed = self._backend.site, self._backend.terminal, self.name.text()
+        site, runner, typed = self._backend.site, self._backend.runner, self.name.text()
         try:
             member = self._member = None if self.newcomer.isChecked() else site.roster.find(typed)
-            if member and member.with_networks and not (terminal and terminal.recogniser.networks):
+            if member and member.with_networks and not (runner and runner.recogniser.networks):
                 raise KioskError(f"{member.name} was enrolled with the networks, which are not loaded")
-            if member and terminal and self.second_look.isChecked():
-                terminal.recogniser.check_may_add_look(member)
+            if member and runner and self.second_look.isChecked():
+                runner.recogniser.check_may_add_look(member)
             name, groups = (member.name, None) if member else (clean_name(typed), self.groups.text())
             self._details = Details(name, groups, more_time=str(self.more_time.isChecked()))
             self._details.check_for_newcomer(site.store)
@@ -180,12 +180,12 @@ class EnrolmentPage(Translated):
         member, details, adds_look = self._member, self._details, self.second_look.isChecked()
         taken, how = self.takes.hand_over(), (self._backend.actor, self.takes.override, self._agreed_to)
 
-        def save(terminal: "Terminal") -> tuple[Person, str | None]:
-            from kiosk.engine.enrolment import Takes
+        def save(runner: "AttemptRunner") -> tuple[Person, str | None]:
+            from kiosk.recognition.enrolment import EnrolmentSamples
 
             if member and adds_look:
-                return terminal.recogniser.add_look(member, Takes.live(taken), *how), None
-            return terminal.recogniser.enrol(member or details, Takes.live(taken), *how)
+                return runner.recogniser.add_look(member, EnrolmentSamples.live(taken), *how), None
+            return runner.recogniser.enrol(member or details, EnrolmentSamples.live(taken), *how)
 
         self._backend.complete(save, self._saved, self._refused)
 
@@ -212,12 +212,12 @@ class EnrolmentPage(Translated):
         self.live.clear()
         self._show_result(tr(INSTRUCTIONS[site.settings.challenge].headline), Tone.VOICE, trying=True)
         self._backend.run(
-            lambda terminal, cancel: (terminal.attempt(cancel, True, unhurried, spoken), site.roster.names()),
+            lambda runner, cancel: (runner.attempt(cancel, True, unhurried, spoken), site.roster.names()),
             self._tried,
             lambda error: self._show_result(theme.sentence(error), Tone.BAD),
         )
 
-    def _tried(self, answer: tuple[Attempt, Mapping[int, str]]) -> None:
+    def _tried(self, answer: tuple[LoggedAttempt, Mapping[int, str]]) -> None:
         attempt, names = answer
         decision, words = attempt.decision, tr(EXPLANATIONS[attempt.decision.reason])
         if decision.person is not None:

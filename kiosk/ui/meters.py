@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QBoxLayout, QGridLayout, QLabel, QStackedWidget, Q
 
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.quality import Placement
-from kiosk.domain.rule import parse_rule
 from kiosk.domain.scores import FACE_EXPERTS, VOICE_EXPERTS
+from kiosk.fusion.rule_parser import parse_rule
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.language import later, worded
@@ -165,15 +165,15 @@ class LivePanel(QWidget):
         self.explain(Decision(Outcome.DENIED, Reason.NO_MATCH))
 
     def _follow(self) -> None:
-        terminal = self._backend.terminal
-        if terminal is None or not self.isVisible():
+        runner = self._backend.runner
+        if runner is None or not self.isVisible():
             return
-        pulse, station, placement = terminal.pulse(), terminal.station, terminal.placement
+        pulse, pipeline, placement = runner.pulse(), runner.pipeline, runner.placement
         if placement is not self._seen:
             self._seen, self._seen_s = placement, time.monotonic()
         if placement is Placement.GOOD or time.monotonic() - self._seen_s > _SETTLED_AFTER_S:
             self._placement = placement
-        self.level.glide_to(0 if station.microphone_problem else 1 - station.level_dbfs / _QUIETEST_DBFS)
+        self.level.glide_to(0 if pipeline.microphone_problem else 1 - pipeline.level_dbfs / _QUIETEST_DBFS)
         for bar, value in ((self.face, pulse.face), (self.voice, pulse.voice), (self.lips, pulse.lips)):
             bar.glide_to(value)
         if pulse.phi is not None and pulse.psi is not None:

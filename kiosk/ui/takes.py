@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 from kiosk.domain.challenge import GUIDED_READINGS
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
+from kiosk.domain.feature_set import Observation
 from kiosk.domain.person import GUIDED_TAKES
-from kiosk.domain.utterance import Observation
 from kiosk.domain.wording import ADVICE, EXPLANATIONS
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
@@ -88,7 +88,7 @@ class TakesStep(QWidget):
         digits, unhurried = self._script[self._current], self._unhurried
         others = [(f"take {place + 1}", take) for place, take in self.good.items() if place != self._current]
         self._backend.run(
-            lambda terminal, cancel: terminal.enrolment_take(digits, others, cancel, unhurried),
+            lambda runner, cancel: runner.enrolment_sample(digits, others, cancel, unhurried),
             self._taken,
             self.refuse,
         )
@@ -135,7 +135,7 @@ class TakesStep(QWidget):
         self.advice.setText(tr(self._live.advice(expected=True)) if self.record.isVisible() else "")
         self.abandon.setEnabled(not self.saving)
         for action, free in (
-            (self.save, idle and self._backend.terminal is not None),
+            (self.save, idle and self._backend.runner is not None),
             (self.record, idle and self._backend.ready),
         ):
             if action.isEnabled() != free:

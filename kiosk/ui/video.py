@@ -28,12 +28,12 @@ class VideoView(QWidget):
         backend.tick.connect(self._follow)
 
     def _follow(self) -> None:
-        terminal, frame = self._backend.terminal, None
-        if self.isVisible() and terminal and (picture := terminal.station.live_picture):
-            (frame, sight), gauges = picture, terminal.gauges
+        runner, frame = self._backend.runner, None
+        if self.isVisible() and runner and (picture := runner.pipeline.live_picture):
+            (frame, sight), gauges = picture, runner.gauges
             self._face_s = frame.t_s if sight.faces or gauges else self._face_s
             self._lips = [face.lip_centre for face in sight.faces if gauges and gauges.speaker == face.track]
-            self._placed = terminal.placement is Placement.GOOD
+            self._placed = runner.placement is Placement.GOOD
             frame = None if self._calm and frame.t_s - self._face_s > _LINGERS_S else frame
         if frame is not self.frame:
             self.frame = frame

@@ -179,7 +179,7 @@ class Window(QWidget):
 
     def _show_problems(self) -> None:
         """The public is told of the devices alone."""
-        backend, terminal = self.backend, self.backend.terminal
+        backend, runner = self.backend, self.backend.runner
         troubles = [
             f"{trouble.words}."
             for trouble in backend.supervisor.troubles
@@ -187,9 +187,7 @@ class Window(QWidget):
         ]
         problems = "\n".join([*backend.problems, *backend.button_problems, *troubles])
         may_play = backend.operator is not None or backend.may_set_up
-        self.play_demo.setVisible(
-            bool(may_play and backend.problems and terminal and not len(terminal.recogniser.gallery))
-        )
+        self.play_demo.setVisible(bool(may_play and backend.problems and runner and not len(runner.recogniser.gallery)))
         if problems != self.problem.text():
             self.problem.setText(problems)
             self.banner.setVisible(bool(problems))

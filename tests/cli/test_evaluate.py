@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
+from kiosk.decision.calibration import Correction
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.settings import Settings
-from kiosk.engine.fitted import load_fitted, save_corrections, site_fitted
-from kiosk.fusion.calibration import Correction
+from kiosk.recognition.fitted import load_fitted, save_corrections, site_fitted
 from tests.media import BABBLE, javanese, persona
 
 DESIGNED = {
@@ -179,7 +179,7 @@ def test_on_javanese_av_one_threshold_serves_where_the_equal_sum_errs(kiosk, dat
 
 def test_the_attack_suite_lets_members_in_and_no_photo_recording_or_replay(kiosk, data, models, tmp_path, monkeypatch):
     monkeypatch.setenv("KIOSK_MODELS", str(models))
-    monkeypatch.setattr("kiosk.evaluation.challenge_attacks.LOGINS", 3)
+    monkeypatch.setattr("kiosk.evaluation.studies.challenge_attacks.LOGINS", 3)
     clips = [(person, javanese(data, person, 2, mood)) for person in (1, 3, 5) for mood in (1, 2, 3, 4)]
     (tmp_path / "clips.csv").write_text("path,person,sex\n" + "".join(f"{clip},{who},F\n" for who, clip in clips))
     result = kiosk("evaluate", tmp_path / "clips.csv", "--attacks", "--voices", data / "digits" / "clips.csv", "--json")
@@ -196,7 +196,7 @@ def test_the_attack_suite_lets_members_in_and_no_photo_recording_or_replay(kiosk
 
 
 def test_the_challenge_passes_real_answers_in_babble_and_few_wrong_prompts(kiosk, data, monkeypatch):
-    monkeypatch.setattr("kiosk.evaluation.challenge_study.RIGHT_ANSWERS", 100)
+    monkeypatch.setattr("kiosk.evaluation.studies.challenge.RIGHT_ANSWERS", 100)
     options = ["--challenge", "--noise", data / "noise" / "babble.flac", "--snr", "clean,5", "--json"]
     rows = rows_of(kiosk("evaluate", data / "digits" / "clips.csv", *options))
     assert {condition for _, condition in rows} == {"clean", "5", "connected", "connected+5", "phrase", "phrase+5"}

@@ -9,7 +9,7 @@ from scipy.stats import norm, rankdata
 from kiosk.domain.signals import Sound
 from kiosk.features import cepstra, streams
 from kiosk.features.endpointing import loudness, speech_span
-from kiosk.features.take import Take
+from kiosk.features.sample import Sample
 
 rng = np.random.default_rng(0)
 
@@ -39,16 +39,16 @@ def test_deltas_are_the_least_squares_slope():
 
 
 def test_the_papers_streams_have_the_papers_sizes(ada_takes):
-    utterance = ada_takes[0][1].utterance
-    shapes = [f(utterance).shape for f in (streams.phrase_cepstra, streams.voice_cepstra, streams.lip_coefficients)]
-    assert shapes == [(utterance.voiced.sum(), width) for width in (39, 23, 60)]
+    feature_set = ada_takes[0][1].feature_set
+    shapes = [f(feature_set).shape for f in (streams.phrase_cepstra, streams.voice_cepstra, streams.lip_coefficients)]
+    assert shapes == [(feature_set.voiced.sum(), width) for width in (39, 23, 60)]
 
 
 def test_lips_are_interpolated_to_the_sound_by_timestamp(ada_takes):
-    utterance = ada_takes[0][1].utterance
-    times_s = np.flatnonzero(utterance.voiced) / 100
-    expected = np.interp(times_s, utterance.lip_t_s, utterance.lips[:, 5])
-    np.testing.assert_allclose(streams.lip_coefficients(utterance)[:, 5], expected, atol=1e-4)
+    feature_set = ada_takes[0][1].feature_set
+    times_s = np.flatnonzero(feature_set.voiced) / 100
+    expected = np.interp(times_s, feature_set.lip_t_s, feature_set.lips[:, 5])
+    np.testing.assert_allclose(streams.lip_coefficients(feature_set)[:, 5], expected, atol=1e-4)
 
 
 def test_gaussianization_maps_ranks_in_the_window_to_normal_quantiles():
@@ -60,18 +60,18 @@ def test_gaussianization_maps_ranks_in_the_window_to_normal_quantiles():
 
 @given(st.lists(st.integers(1, 900), min_size=1, max_size=12))
 def test_features_do_not_depend_on_how_the_sound_was_cut_into_blocks(sizes):
-    samples, take, start = np.random.default_rng(1).normal(size=sum(sizes)).astype(np.float32), Take(), 0
+    samples, sample, start = np.random.default_rng(1).normal(size=sum(sizes)).astype(np.float32), Sample(), 0
     for size in sizes:
-        take.add_sound(Sound(start / 16000, samples[start : start + size]))
+        sample.add_sound(Sound(start / 16000, samples[start : start + size]))
         start += size
-    np.testing.assert_allclose(take.mel, cepstra.log_mel(samples), atol=1e-5)
+    np.testing.assert_allclose(sample.mel, cepstra.log_mel(samples), atol=1e-5)
 
 
 def test_sound_after_a_loss_keeps_its_time():
-    take = Take()
-    take.add_sound(Sound(5.0, np.zeros(8000, np.float32)))
-    take.add_sound(Sound(6.0, tone(1000)))
-    assert take.times_s[cepstra.level_dbfs(take.mel) > -20][0] == pytest.approx(6.0, abs=0.02)
+    sample = Sample()
+    sample.add_sound(Sound(5.0, np.zeros(8000, np.float32)))
+    sample.add_sound(Sound(6.0, tone(1000)))
+    assert sample.times_s[cepstra.level_dbfs(sample.mel) > -20][0] == pytest.approx(6.0, abs=0.02)
 
 
 @pytest.mark.parametrize("level", [0, 1e-4, 0.1])

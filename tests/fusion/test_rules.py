@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import norm
 
-from kiosk.domain.rule import parse_rule
+from kiosk.decision.calibration import Tuning
 from kiosk.fusion import time_weights
-from kiosk.fusion.calibration import Tuning
 from kiosk.fusion.opinion import Opinion, reliabilities, sigmoid
+from kiosk.fusion.rule_parser import parse_rule
 from kiosk.fusion.rules import cascade, line_up, verdict
 
 RULES = ["product", "max", "modified-max", "rws", "fixed-cascade", "adaptive-cascade", "A ⊕ F ⊕ ALms", "A → F"]

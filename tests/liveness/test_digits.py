@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from kiosk.domain.challenge import enrolment_prompts, parse_digits
 from kiosk.domain.errors import KioskError
-from kiosk.liveness.digit_paths import STATES, Search
+from kiosk.liveness.digit_paths import STATES, DigitSearch
 from kiosk.liveness.digits import Answer
 
 seeds = st.integers(0, 2**32 - 1)
@@ -45,8 +45,8 @@ def test_one_digit_scores_as_the_best_of_all_ways_to_share_out_the_frames(seed):
         )
 
     best = [max(total(digit, cuts) for cuts in combinations(range(length + 1), STATES + 1)) for digit in (0, 9)]
-    assert Search(spoken, pause).each_digit(0, length)[[0, 9]] == pytest.approx(best)
-    (path,) = Search(spoken, pause).paths(pause, [slice(1)], [1])
+    assert DigitSearch(spoken, pause).each_digit(0, length)[[0, 9]] == pytest.approx(best)
+    (path,) = DigitSearch(spoken, pause).paths(pause, [slice(1)], [1])
     assert np.where(
         path.state < STATES, spoken[np.arange(length), 0, path.state % STATES], pause
     ).sum() == pytest.approx(best[0])
@@ -56,7 +56,7 @@ def test_digits_are_found_with_or_without_a_pause_between_them():
     states = [*[STATES] * 4, *range(STATES), *np.repeat(range(STATES), 2), *[STATES] * 3, *range(STATES)]
     fits = 10.0 * np.eye(STATES + 1)[states]
     spoken = np.broadcast_to(fits[:, None, :STATES], (len(states), 2, STATES))
-    (path,) = Search(spoken, fits[:, STATES]).paths(fits[:, STATES], [slice(None)] * 3, [3])
+    (path,) = DigitSearch(spoken, fits[:, STATES]).paths(fits[:, STATES], [slice(None)] * 3, [3])
     assert [path.extent(place) for place in range(3)] == [(4, 14), (14, 34), (37, 47)]
 
 

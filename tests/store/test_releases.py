@@ -10,13 +10,13 @@ from kiosk.domain.arrays import flatten, to_bytes
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Reason
 from kiosk.domain.settings import Settings
-from kiosk.engine.recogniser import Recogniser
-from kiosk.engine.recordings import read_take
 from kiosk.engine.site import Site
 from kiosk.experts.background import Background
+from kiosk.recognition.recogniser import Recogniser
+from kiosk.recognition.recordings import read_sample
 from kiosk.store.backup import restore
 from tests.doors import try_pin
-from tests.media import answer, persona, take_of
+from tests.media import answer, persona, sample_of
 
 PINS = {"0001": "432799", "0003.backup": "420206"}
 
@@ -34,8 +34,8 @@ def test_a_site_from_every_release_opens_whole(home, vision, release, rule):
     assert (attempt.decision.person, bool(attempt.trace.phi_audio)) == (1, True)
     assert try_pin(site, 1, PINS[release]).decision.person == 1
     recogniser = Recogniser(site)
-    assert recogniser.identify(read_take(persona("ada", 7), vision)).person == 1
-    challenged = recogniser.identify(take_of(vision, *answer("ada", "52907"), True), question=Question("52907"))
+    assert recogniser.identify(read_sample(persona("ada", 7), vision)).person == 1
+    challenged = recogniser.identify(sample_of(vision, *answer("ada", "52907"), True), question=Question("52907"))
     assert challenged.reason is (Reason.NO_DIGITS if release == "0001" else Reason.MATCH)
 
 
@@ -47,4 +47,4 @@ def test_a_folder_fitted_by_the_first_release_still_decides(site, background, vi
     (tmp_path / "calibration.json").write_text(json.dumps(calibration))
     recogniser = Recogniser(Site(site.settings.model_copy(update={"fitted": tmp_path})))
     clips = persona("ada", 7), persona("stranger", 1)
-    assert [recogniser.identify(read_take(clip, vision)).person for clip in clips] == [1, None]
+    assert [recogniser.identify(read_sample(clip, vision)).person for clip in clips] == [1, None]

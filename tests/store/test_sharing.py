@@ -7,9 +7,9 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter, Kind
 from kiosk.domain.settings import Settings
 from kiosk.engine.office import people
-from kiosk.engine.recogniser import Recogniser
-from kiosk.engine.recordings import read_take
 from kiosk.engine.site import Site
+from kiosk.recognition.recogniser import Recogniser
+from kiosk.recognition.recordings import read_sample
 from kiosk.store.sharing import join_site, move_site, parse_url, revoke_door
 from tests.doors import running, try_pin
 from tests.media import persona
@@ -23,7 +23,7 @@ def attempts_at(site, door):
 
 def test_someone_enrolled_at_one_door_enters_at_another(site, join, vision):
     back = join("Back")
-    assert Recogniser(back).identify(read_take(persona("ada", 6), vision)).person == 1
+    assert Recogniser(back).identify(read_sample(persona("ada", 6), vision)).person == 1
 
 
 def test_erasure_reaches_another_doors_own_copy(site, join):

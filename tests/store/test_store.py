@@ -59,7 +59,7 @@ def test_files_are_private_to_their_owner(home):
 def test_features_come_back_whole_and_neither_they_nor_names_can_be_read_in_the_file(either, home, ada_takes):
     person, _ = add(either, "Zebediah Quux")
     for stored, (_, take) in zip(either.roster.enrolment(person).takes, ada_takes, strict=True):
-        for back, given in zip(flatten(stored).values(), flatten(take.utterance).values(), strict=True):
+        for back, given in zip(flatten(stored).values(), flatten(take.feature_set).values(), strict=True):
             assert np.allclose(back, given, 2.5e-4, 0) if given.dtype == np.float32 else np.array_equal(back, given)
     assert not any(clear in stored_bytes(home) for clear in (b".npy", b"Zebediah", b"argon2"))
 

@@ -5,7 +5,7 @@ import shiboken6
 from PySide6.QtCore import Qt
 
 from kiosk.engine.office.operators import add_operator
-from kiosk.engine.terminal import Terminal
+from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.transaction import OPERATOR
 from kiosk.ui.backend import Backend
 from kiosk.ui.window import Window
@@ -35,7 +35,7 @@ def open_window(windows):
             if signed_in or (site.roster.everyone() and not site.store.directory().all(OPERATOR))
             else None
         )
-        window = Window(Backend(site, lambda door: devices and Terminal(site, door, devices)))
+        window = Window(Backend(site, lambda door: devices and AttemptRunner(site, door, devices)))
         windows.append(window)
         window.show()
         if signed_in:

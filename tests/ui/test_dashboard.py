@@ -10,8 +10,8 @@ from PySide6.QtCore import Qt
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason, Trace
 from kiosk.domain.settings import load_settings
 from kiosk.engine.office import rules
-from kiosk.engine.recogniser import Recogniser
-from kiosk.engine.recordings import read_take
+from kiosk.recognition.recogniser import Recogniser
+from kiosk.recognition.recordings import read_sample
 from kiosk.store.log import Detail
 from tests.doors import log_attempt
 from tests.media import actor, persona
@@ -112,7 +112,7 @@ def test_trends_go_by_the_doors_own_clock_and_give_advice(wait, either, dashboar
 def test_a_rule_is_tried_on_past_attempts_and_changes_nothing_until_it_is_applied(wait, site, vision, dashboard_of):
     recogniser = Recogniser(site)
     for clip in (persona("ada", 6), persona("stranger", 1)):
-        judged = recogniser.conclude(recogniser.begin(), read_take(clip, vision))
+        judged = recogniser.conclude(recogniser.begin(), read_sample(clip, vision))
         log_attempt(site, Detail(judged.decision, findings=judged.findings.as_json()))
     dashboard = dashboard_of(site)
     dashboard.show_view(view := dashboard.what_if)

@@ -13,8 +13,8 @@ from kiosk.domain.decision import Outcome
 from kiosk.domain.settings import Challenge, Theme
 from kiosk.domain.signals import Frame
 from kiosk.engine.office import people
-from kiosk.engine.prompts import chime
 from kiosk.engine.site import Site
+from kiosk.runtime.prompts import chime
 from kiosk.ui.theme import COLOURS, Tone
 from tests.media import actor
 

@@ -15,7 +15,7 @@ from kiosk.domain.settings import Settings, load_settings
 from kiosk.engine.office import operators, rules
 from kiosk.engine.office.outputs import add_output
 from kiosk.engine.site import Site
-from kiosk.engine.terminal import Terminal
+from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.log import Detail
 from kiosk.ui.backend import Backend
 from kiosk.ui.window import Window
@@ -216,7 +216,8 @@ def test_settings_are_saved_only_if_all_are_good_and_a_new_camera_shows_in_the_p
     windows.append(
         window := Window(
             Backend(
-                site, lambda door: Terminal(site, door, choose_devices(site.settings.camera, site.settings.microphone))
+                site,
+                lambda door: AttemptRunner(site, door, choose_devices(site.settings.camera, site.settings.microphone)),
             )
         )
     )

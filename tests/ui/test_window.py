@@ -95,7 +95,7 @@ def test_a_person_enrols_and_gets_in_a_stranger_does_not_and_the_operator_sees_w
     history.table.selectRow(1)
     assert [step.says.text() for step in chosen.path.steps].count("✓ Accepts <b>Sri</b>") == 1
     assert all(len(c.getData()[0]) > 20 for chart in (chosen.reliability, chosen.weights) for c in chart.items.values())
-    assert window.backend.terminal.station.drops.so_far()["sound"] == 0
+    assert window.backend.runner.pipeline.drops.so_far()["sound"] == 0
 
 
 def test_a_member_gets_in_with_sound_from_a_pulseaudio_microphone(site, pulse, open_window, press):
@@ -150,7 +150,7 @@ def test_a_grant_that_cannot_be_logged_is_not_given(site, open_window, press, mo
 def test_turning_to_the_pin_while_a_take_is_scored_drops_its_answer(qtbot, site, open_window, monkeypatch):
     window = open_window(attended(site), playing([persona("ada", 6)]))
     qtbot.waitUntil(window.door.start.isEnabled, timeout=PATIENCE_MS)
-    recogniser, scoring, go_on, idle = window.backend.terminal.recogniser, threading.Event(), threading.Event(), []
+    recogniser, scoring, go_on, idle = window.backend.runner.recogniser, threading.Event(), threading.Event(), []
     conclude = recogniser.conclude
     monkeypatch.setattr(recogniser, "conclude", lambda *given: (scoring.set(), go_on.wait(), conclude(*given))[-1])
     window.door.start.click()
@@ -254,7 +254,7 @@ def test_the_first_run_offers_the_networks_and_uses_them_once_a_download_is_whol
     mirror.spoil = None
     qtbot.mouseClick(offer.download, Qt.MouseButton.LeftButton)
     backend = window.backend
-    qtbot.waitUntil(lambda: backend.ready and backend.terminal.recogniser.networks is not None, timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: backend.ready and backend.runner.recogniser.networks is not None, timeout=PATIENCE_MS)
     assert window.office.enrolment.isVisible()
 
 

@@ -10,7 +10,7 @@ from kiosk.domain.files import write_private
 from kiosk.domain.sheets import Cell, write_csv
 from kiosk.domain.wording import EXPLANATIONS, who
 from kiosk.engine.report import json_line
-from kiosk.store.log import Attempt
+from kiosk.store.log import LoggedAttempt
 
 OUTCOME_WORDS = {Outcome.GRANTED: "Let in", Outcome.DENIED: "Refused", Outcome.INCONCLUSIVE: "Asked again"}
 _ON_A_BAR = {
@@ -35,7 +35,7 @@ def checks(decision: Decision) -> list[Check]:
     return found + [Check(name, passed) for name, passed in others.items() if passed is not None]
 
 
-def sentence(attempt: Attempt, names: Mapping[int, str]) -> str:
+def sentence(attempt: LoggedAttempt, names: Mapping[int, str]) -> str:
     decision, words = attempt.decision, EXPLANATIONS[attempt.decision.reason]
     concerned = who(attempt.event.member or decision.face_of, names)
     whom = f" ({concerned})" if attempt.event.member else f" (the face of {concerned})" if concerned else ""
@@ -44,17 +44,17 @@ def sentence(attempt: Attempt, names: Mapping[int, str]) -> str:
     return f"{OUTCOME_WORDS[decision.outcome]}{whom}: {words[0].lower()}{words[1:]}{measure}."
 
 
-def as_json(attempt: Attempt, names: Mapping[int, str]) -> str:
+def as_json(attempt: LoggedAttempt, names: Mapping[int, str]) -> str:
     event = attempt.event
     about = {"id": event.id, "time": event.at.isoformat(), "door": event.door, "why": sentence(attempt, names)}
     return json_line(None, attempt.decision, names, **about, trace=asdict(attempt.trace), lost=attempt.detail.drops)
 
 
-def write_json(file: Path, attempt: Attempt, names: Mapping[int, str]) -> None:
+def write_json(file: Path, attempt: LoggedAttempt, names: Mapping[int, str]) -> None:
     write_private(file, json.dumps(json.loads(as_json(attempt, names)), indent=1).encode())
 
 
-def write_traces(file: Path, attempt: Attempt) -> None:
+def write_traces(file: Path, attempt: LoggedAttempt) -> None:
     """CSV, with a row for each moment. The weights have moments of their own."""
     trace, rows = attempt.trace, dict[float, list[Cell]]()
     for t_s, *signal in zip(trace.t_s, trace.face, trace.voice, trace.lips, strict=True):

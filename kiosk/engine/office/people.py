@@ -31,7 +31,7 @@ from kiosk.engine.office.values import (
 )
 from kiosk.store import tries
 from kiosk.store.directory import Directory
-from kiosk.store.log import Attempt, Log
+from kiosk.store.log import Log, LoggedAttempt
 from kiosk.store.roster import Biometrics
 from kiosk.store.store import Change, Store
 from kiosk.store.transaction import ARCHIVES, BIOMETRICS, DOOR, GROUP, GUESSES, OUTPUT, PERSON, PIN
@@ -241,7 +241,7 @@ def export(store: Store, actor: str, who: str, file: Path) -> Person:
             for event in chain(Log(store).every(Filter(member=person.number), detail=True), refused):
                 row = {name: getattr(event, name) for name in ("at", "kind", "what", "outcome", "note")}
                 if event.detail:  # without the votes, which may be for other people
-                    attempt = Attempt.of(event)
+                    attempt = LoggedAttempt.of(event)
                     row |= {"score": attempt.decision.score, "trace": asdict(attempt.trace)}
                 print(json.dumps(row | {"door": doors.get(event.door or 0)}, default=str), file=lines)
         for kind, data in archives.items():

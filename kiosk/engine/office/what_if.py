@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from kiosk.decision.findings import Findings
+from kiosk.decision.safety import Policy
 from kiosk.domain.decision import Decision, Reason
 from kiosk.domain.events import Event, Filter, Kind
-from kiosk.domain.rule import parse_rule
 from kiosk.domain.settings import Settings
-from kiosk.engine.findings import Findings
-from kiosk.engine.fitted import site_fitted
 from kiosk.engine.site import Site
-from kiosk.fusion.safety import Policy
-from kiosk.store.log import Attempt
+from kiosk.fusion.rule_parser import parse_rule
+from kiosk.recognition.fitted import site_fitted
+from kiosk.store.log import LoggedAttempt
 
 LATEST = 2000  # attempts that are replayed
 _NOT_BY_SCORES = (Reason.NETWORKS_MISSING, Reason.MUTED)
@@ -56,7 +56,7 @@ def replay(site: Site, wanted: Filter, proposed: Settings) -> Replay:
     count, changed, scored = 0, [], set[str]()
     events = site.log.find(replace(wanted, kinds=(Kind.ATTEMPT,)), LATEST, detail=True)
     for event in events:
-        detail = Attempt.of(event).detail
+        detail = LoggedAttempt.of(event).detail
         if detail.findings and detail.decision.reason not in _NOT_BY_SCORES:
             findings = Findings.from_json(detail.findings)
             count, change = count + 1, Changed(event, findings.decision(now), findings.decision(then))

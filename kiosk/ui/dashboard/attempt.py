@@ -12,7 +12,7 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.files import write_private
 from kiosk.domain.wording import who
 from kiosk.engine.office import explanation
-from kiosk.store.log import Attempt
+from kiosk.store.log import LoggedAttempt
 from kiosk.store.transaction import DOOR
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
@@ -28,7 +28,7 @@ class AttemptView(QWidget):
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
-        self.attempt: Attempt | None = None
+        self.attempt: LoggedAttempt | None = None
         self._names: Mapping[int, str] = {}
         self.summary, self.facts = theme.label(role="heading"), theme.label(role="caption")
         self.reliability = Chart("Signal reliability, with the speech shaded", MODALITIES)
@@ -64,7 +64,7 @@ class AttemptView(QWidget):
         for button in self.exports.values():
             button.setEnabled(False)
 
-    def show_attempt(self, attempt: Attempt, names: Mapping[int, str]) -> None:
+    def show_attempt(self, attempt: LoggedAttempt, names: Mapping[int, str]) -> None:
         self.attempt, self._names = attempt, names
         decision, trace = attempt.decision, attempt.trace
         self.summary.setText(explanation.sentence(attempt, names))
@@ -91,7 +91,7 @@ class AttemptView(QWidget):
         for button in self.exports.values():
             button.setEnabled(True)
 
-    def _facts(self, attempt: Attempt) -> list[str]:
+    def _facts(self, attempt: LoggedAttempt) -> list[str]:
         decision, trace, door = (
             attempt.decision,
             attempt.trace,

@@ -10,7 +10,7 @@ from kiosk.domain.events import Event, Kind
 from kiosk.domain.wording import who
 from kiosk.engine.office.explanation import OUTCOME_WORDS
 from kiosk.engine.office.listings import Search
-from kiosk.store.log import Attempt
+from kiosk.store.log import LoggedAttempt
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.cascade import Table
@@ -81,4 +81,4 @@ class HistoryView(QWidget):
     def _explain(self) -> None:
         rows = self.table.selectionModel().selectedRows()
         if rows and rows[0].row() < len(self._events):
-            self.chosen.show_attempt(Attempt.of(self._events[rows[0].row()]), self._names)
+            self.chosen.show_attempt(LoggedAttempt.of(self._events[rows[0].row()]), self._names)

@@ -95,18 +95,18 @@ class DashboardPage(QWidget):
         view.show()
 
     def _show_status(self) -> None:
-        terminal, members, settings = (
-            self._backend.terminal,
+        runner, members, settings = (
+            self._backend.runner,
             self._backend.supervisor.site.members,
             self._backend.site.settings,
         )
-        if not self.isVisible() or self._described == (state := (terminal, id(members), settings)):
+        if not self.isVisible() or self._described == (state := (runner, id(members), settings)):
             return
         self._described = state
         for part in (self.enrol_again, self.add_networks):
             part.hide()
-        if terminal:
-            networks = terminal.recogniser.network_names
+        if runner:
+            networks = runner.recogniser.network_names
             self.add_networks.setVisible(not networks)
             self._backend.office.run(lambda: self._describe(members, networks), self._show_words, lambda _: None)
 

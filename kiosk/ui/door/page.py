@@ -16,7 +16,7 @@ from kiosk.domain.errors import KioskError
 from kiosk.door.events import Credential, CredentialBegun, PersonLeft
 from kiosk.door.rules import local_time
 from kiosk.store.directory import Members
-from kiosk.store.log import Attempt
+from kiosk.store.log import LoggedAttempt
 from kiosk.ui import language, theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.digits import DigitRow
@@ -127,7 +127,7 @@ class DoorPage(Translated):
     def _draw(self) -> None:
         backend, view = self._backend, self._backend.door.view
         said = self._words or self._at_rest()
-        if said is words.READY and backend.terminal and backend.terminal.gauges:
+        if said is words.READY and backend.runner and backend.runner.gauges:
             said = words.INSTRUCTIONS[backend.site.settings.challenge]
         # Advice on where to stand takes the place of a hint that has no news.
         if (advice := self.live.advice(said is not words.HELLO)) and said in (
@@ -184,8 +184,8 @@ class DoorPage(Translated):
         self.live.clear()
         self._say(words.READY, self.digits if site.settings.asks_digits else self._blank, busy=True)
         self._backend.run(
-            lambda terminal, cancel: (
-                terminal.attempt(cancel, False, unhurried, spoken),
+            lambda runner, cancel: (
+                runner.attempt(cancel, False, unhurried, spoken),
                 site.store.directory().members,
             ),
             self._answer,
@@ -210,7 +210,7 @@ class DoorPage(Translated):
             lambda: (door.enter_pin(number, pin), site.store.directory().members), self._answer, self._fail
         )
 
-    def _answer(self, answer: tuple[Attempt, Members]) -> None:
+    def _answer(self, answer: tuple[LoggedAttempt, Members]) -> None:
         (attempt, members), backend = answer, self._backend
         decision = attempt.decision
         said = words.public_words(decision, members.without_digits if backend.site.settings.asks_digits else ())

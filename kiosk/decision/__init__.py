@@ -1,0 +1,1 @@
+"""From what was measured of an attempt to a verdict: `decide()` and its ordered checks."""

@@ -1,0 +1,63 @@
+"""What is kept of one person speaking once: features, never the picture or the sound."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from kiosk.domain.quality import Quality
+from kiosk.domain.signals import Array
+
+_no_rows = partial(np.zeros, 0, np.float32)
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """Features of the stretch from the first word to the last. A missing modality has no rows.
+
+    Takes that were stored in format 0001 lack the fields that have a default.
+    """
+
+    mel: Array  # (T, 26) log band energies at 100 fps
+    voiced: Array  # (T,) frames that hold speech
+    lips: Array  # (V, 60) lip DCT at the video's rate
+    lip_t_s: Array  # (V,) from the first row of `mel`
+    face_dct: Array  # (K, 255) low spatial frequencies of the aligned face
+    face_texture: Array  # (K, 2478) counts of local binary patterns
+    face_embeddings: Array  # (K, 256), or no rows without the networks
+    voice_embeddings: Array  # (W, 192), or no rows without the networks
+    networks: str = "face-reidentification-retail-0095 campplus-zh-en"  # which made the embeddings, if there are any
+    mouth_shapes: Array = field(default_factory=_no_rows)  # (V, 3)
+    face_weights: Array = field(default_factory=_no_rows)  # (K,) each portrait's reliability, 0 to 1
+    voice_weights: Array = field(default_factory=_no_rows)  # (W,) each window's
+    face_blur: float = 0.0  # 0 for a sharp face, to 1
+    faults: Array = field(default_factory=_no_rows)  # of its signal, in the order of `quality.FAULTS`
+    blurred_embeddings: Array = field(default_factory=_no_rows)  # of blurred copies of the face, to enrol with
+    plain_embeddings: Array = field(default_factory=_no_rows)  # of single frames as they came, for the baseline
+    narrowband: bool = False  # it has no sound above 4 kHz, as from a telephone
+    second_look: bool = False  # it was added to an enrolment later
+
+
+@dataclass(frozen=True)
+class Observation:
+    feature_set: FeatureSet
+    quality: Quality
+    start_s: float  # of the utterance, on the source's clock
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A take in which someone read these digits, with the silence around them."""
+
+    digits: str
+    utterance: FeatureSet  # stored archives have this name as a key
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """All that a person's templates are made from."""
+
+    takes: Sequence[FeatureSet]
+    readings: Sequence[Reading]
+    same_phrase: bool

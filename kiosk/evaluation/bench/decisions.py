@@ -1,0 +1,122 @@
+"""The time from the last word to the decision, and from the last take to an enrolment."""
+
+import gc
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+import numpy as np
+
+from kiosk.domain.signals import FEATURE_FPS, SAMPLE_RATE, VIDEO_FPS, Sound
+from kiosk.engine.office import people
+from kiosk.engine.office.people import Details
+from kiosk.evaluation.bench.cast import BenchCast, Probe
+from kiosk.evaluation.bench.measure import Figures, ms, resident_mb
+from kiosk.features.geometry import NETWORK_PART, Face
+from kiosk.features.mesh import FaceMesh
+from kiosk.features.sample import Sample
+from kiosk.models.networks import Networks
+from kiosk.runtime.listening import has_ended, last_word_s, new_pause
+from kiosk.runtime.runner import AttemptRunner
+from kiosk.store.log import LoggedAttempt
+from kiosk.store.transaction import BIOMETRICS
+
+_BLOCK = SAMPLE_RATE // VIDEO_FPS
+_PORTRAIT_EVERY = 3  # frames, as at the door
+_HISS = 0.003  # makes each take a new one
+
+
+@dataclass(frozen=True)
+class Tried:
+    decision_ms: float
+    logging_ms: float
+    waited_ms: float
+    attempt: LoggedAttempt
+
+
+def decisions(runner: AttemptRunner, probes: Sequence[Probe], member: int, count: int) -> Figures:
+    tried = [attempt(runner, probe, seed) for seed, probe in enumerate(islice(cycle(probes), count + 1))][1:]
+    times_ms = [each.decision_ms for each in tried]
+    return {
+        "attempts": count,
+        "granted": sum(each.attempt.decision.person == member for each in tried),
+        "member_shortlisted": sum(member in (each.attempt.detail.findings or {})["main"]["numbers"] for each in tried),
+        "decision_ms_p50": float(np.median(times_ms)),
+        "decision_ms_p95": float(np.percentile(times_ms, 95)),
+        "endpointing_ms_p50": float(np.median([each.waited_ms for each in tried])),
+        "logging_ms_p50": float(np.median([each.logging_ms for each in tried])),
+        "attempt_bytes": round(np.mean([len(each.attempt.event.detail) for each in tried])),
+    }
+
+
+def attempt(runner: AttemptRunner, probe: Probe, seed: int) -> Tried:
+    """The take arrives as at the door, but with no waiting. All the work from the last word on is counted."""
+    recogniser, sound = runner.recogniser, probe.sound
+    recogniser.gallery.unload()
+    attempt, sample = recogniser.begin(None, probe.question), Sample(probe.question is not None)
+    samples = sound.samples + np.random.default_rng(seed).normal(0, _HISS * sound.samples.std(), len(sound.samples))
+    sights, paused_at, work_ms = list(probe.sights), -FEATURE_FPS, 0.0
+    for start in range(0, len(samples), _BLOCK):
+        sample.add_sound(
+            block := Sound(sound.t_s + start / SAMPLE_RATE, samples[start : start + _BLOCK].astype(np.float32))
+        )
+        while sights and sights[0].t_s < block.end_s:
+            sample.add_sight(sights.pop(0))
+        if has_ended(sample):
+            break
+        if stop := new_pause(sample.speech(), paused_at):
+            paused_at, started = stop, time.perf_counter()
+            whole = attempt.at_pause(sample)
+            work_ms = 1000 * (time.perf_counter() - started)
+            if whole:
+                break
+    judged = recogniser.conclude(attempt, sample)
+    started = time.perf_counter()
+    logged = runner.door.present_biometrics(runner.detail_of(sample, judged))
+    waited_ms = 1000 * (sample.times_s[-1] - last_word_s(sample))
+    return Tried(work_ms + judged.decision.ms, 1000 * (time.perf_counter() - started), waited_ms, logged)
+
+
+def networks_afterwards(networks: Networks, probes: Sequence[Probe]) -> float:
+    """Finding, aligning and embedding five faces a second, and embedding the voice: the p95, on decoded frames."""
+    mesh, times_ms = FaceMesh(), []
+    for probe in probes:
+        frames = list(probe.film.frames())[::_PORTRAIT_EVERY]
+        speech = np.trim_zeros(probe.sound.samples, "b")
+        for _ in range(3):
+            started = time.perf_counter()
+            for frame in frames:
+                for landmarks in mesh.landmarks(frame.image):
+                    networks.embed_face(Face(landmarks).head_crop().cut(frame.image)[NETWORK_PART])
+            networks.embed_voice(speech)
+            times_ms.append(1000 * (time.perf_counter() - started))
+    return float(np.percentile(times_ms, 95))
+
+
+def enrolment_ms(runner: AttemptRunner, cast: BenchCast, member: int) -> tuple[float, int, int]:
+    """The member is removed and enrolled anew. With the time come their new number, and their bytes in the store."""
+    store, times_ms = runner.site.store, []
+    for _ in range(3):
+        people.remove(store, "bench", str(member))
+        runner.recogniser.refresh()
+        times_ms.append(ms(lambda: runner.recogniser.enrol(Details("Member"), cast.member, "bench")))
+        member = runner.site.roster.find("Member").number
+    with store.copy.read() as transaction:
+        size = sum(len(transaction.get_bytes(kind, member) or b"") for kind in BIOMETRICS)
+    return float(np.median(times_ms)), member, size
+
+
+def growth(runner: AttemptRunner, probes: Sequence[Probe], count: int) -> Figures:
+    """Of this program's memory, after a tenth as many attempts to settle."""
+    sizes = []
+    for attempts in (count // 10, count):
+        for seed, probe in enumerate(islice(cycle(probes), attempts)):
+            sample = Sample.of(probe.sights, probe.sound, probe.question is not None)
+            judged = runner.recogniser.conclude(runner.recogniser.begin(None, probe.question), sample)
+            runner.door.present_biometrics(runner.detail_of(sample, judged))
+            if seed % 10 == 0:
+                runner.recogniser.gallery.unload()
+        gc.collect()
+        sizes.append(resident_mb())
+    return {"soak_attempts": count, "soak_growth_mb": sizes[1] - sizes[0]}

@@ -1,0 +1,1 @@
+"""Corpora, conditions, folds, trials and error rates: what every study is made from."""

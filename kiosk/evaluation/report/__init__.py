@@ -1,0 +1,1 @@
+"""An experiment's results as an HTML page, with tables and plots."""

@@ -1,0 +1,1 @@
+"""The gallery, matching against it, one attempt, and what an enrolment must be."""

@@ -1,0 +1,52 @@
+"""The background models and the calibration that belongs to them."""
+
+from pathlib import Path
+from zipfile import BadZipFile
+
+from pydantic import TypeAdapter, ValidationError
+
+from kiosk.decision.calibration import CALIBRATION_FILE, Calibration, Correction
+from kiosk.domain.arrays import to_bytes
+from kiosk.domain.errors import KioskError, file_problem
+from kiosk.domain.files import write_private
+from kiosk.domain.settings import Settings
+from kiosk.experts.background import BACKGROUND_FILE, Background
+
+CORRECTIONS_FILE = "corrections.json"
+_CORRECTIONS = TypeAdapter(dict[str, Correction])
+
+
+def load_fitted(folder: Path) -> tuple[Background, Calibration]:
+    try:
+        background, calibration = Background.load(folder), Calibration.load(folder)
+    except OSError as error:
+        raise KioskError(file_problem(error, folder)) from error
+    except (ValueError, TypeError, EOFError, BadZipFile) as error:
+        raise KioskError(f"{folder}: the background models or their calibration are damaged") from error
+    if calibration.background != background.fingerprint:
+        raise KioskError(f"{folder}: the calibration was fitted to other background models")
+    return background, calibration
+
+
+def site_fitted(settings: Settings) -> tuple[Background, Calibration]:
+    """With the corrections that `kiosk calibrate` has made for this site."""
+    background, calibration = load_fitted(settings.fitted)
+    return background, calibration.corrected(load_corrections(settings.home))
+
+
+def load_corrections(home: Path) -> dict[str, Correction]:
+    file = home / CORRECTIONS_FILE
+    try:
+        return _CORRECTIONS.validate_json(file.read_bytes()) if file.exists() else {}
+    except ValidationError as error:
+        raise KioskError(f"{file}: it is damaged; delete it, and run kiosk calibrate again") from error
+
+
+def save_corrections(home: Path, corrections: dict[str, Correction]) -> None:
+    write_private(home / CORRECTIONS_FILE, _CORRECTIONS.dump_json(corrections, indent=1))
+
+
+def save_fitted(folder: Path, background: Background, calibration: Calibration) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / BACKGROUND_FILE).write_bytes(to_bytes(background))
+    (folder / CALIBRATION_FILE).write_text(calibration.model_dump_json(indent=1) + "\n")

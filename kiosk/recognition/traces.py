@@ -1,0 +1,76 @@
+"""Reliability in time: from the signal alone, and Chaudhari's weights."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from kiosk.domain.decision import Trace
+from kiosk.domain.feature_set import FeatureSet, Observation
+from kiosk.domain.signals import FEATURE_FPS, VIDEO_FPS, Array
+from kiosk.experts.protocol import Template
+from kiosk.experts.stream_gmms import TimeVarying
+from kiosk.features import cepstra
+from kiosk.features.endpointing import SEEN_WITHIN_S, articulation, near
+from kiosk.features.sample import Sample, Speech
+from kiosk.features.vision import FaceView
+
+_WEIGHT_EVERY = 5  # frames of 10 ms
+
+
+def face_quality(view: FaceView) -> float:
+    """As good as the worst of light, size and focus."""
+    return float(
+        min(_ramp(view.brightness, 10, 80), _ramp(view.eye_distance_px, 15, 45), _ramp(view.sharpness, 0.03, 0.11))
+    )
+
+
+def signal_reliability(sample: Sample, speech: Speech, times_s: Array) -> tuple[Array, Array, Array]:
+    """Of the face, the voice and the lips, each in 0 to 1. None depends on who is speaking."""
+    face, voice, lips = np.zeros((3, len(times_s)))
+    if speech.views:
+        seen_s = np.array([view.t_s for view in speech.views])
+        seen = near(seen_s, times_s, 2 * SEEN_WITHIN_S)
+        face = seen * np.interp(times_s, seen_s, [face_quality(view) for view in speech.views])
+        lips = seen * np.interp(times_s, seen_s, maximum_filter1d(_ramp(articulation(speech.views), 1, 3.5), 3))
+    if len(sample.mel):
+        above_noise_db = maximum_filter1d(cepstra.level_dbfs(sample.mel), 15) - speech.loudness.noise_dbfs
+        voice = np.interp(times_s, sample.times_s, _ramp(above_noise_db, 3, 30))
+    return face, voice, lips
+
+
+def audio_weights(expert: TimeVarying, feature_set: FeatureSet, template: Template | None) -> tuple[Array, Array]:
+    """The audio's share of Φ and of Ψ in each frame of speech; empty if either stream is missing."""
+    if not all(need.met_by(feature_set) for need in expert.needs):
+        return np.zeros(0), np.zeros(0)
+    (weights,) = expert.weigh(feature_set, [template])
+    return weights.phi[0], weights.psi[0]
+
+
+def trace_of(sample: Sample, seen: Observation, expert: TimeVarying, template: Template | None) -> Trace:
+    """The whole take, timed from its start."""
+    feature_set, start_s, quality = seen.feature_set, seen.start_s, seen.quality
+    moments_s = [*sample.times_s[:1], *sample.times_s[-1:], *(sight.t_s for sight in sample.sights)] or [0.0]
+    zero_s = min(moments_s)
+    times_s = np.arange(zero_s, max(moments_s), 1 / VIDEO_FPS)
+    face, voice, lips = signal_reliability(sample, sample.speech(), times_s)
+    phi, psi = audio_weights(expert, feature_set, template)
+    spoken_s = start_s - zero_s + np.flatnonzero(feature_set.voiced) / FEATURE_FPS
+    return Trace(
+        t_s=_rounded(times_s - zero_s),
+        face=_rounded(face),
+        voice=_rounded(voice),
+        lips=_rounded(lips),
+        speech_s=(round(float(spoken_s[0]), 2), round(float(spoken_s[-1]), 2)) if len(spoken_s) else None,
+        weight_t_s=_rounded(spoken_s[: len(phi) : _WEIGHT_EVERY]),
+        phi_audio=_rounded(phi[::_WEIGHT_EVERY]),
+        psi_audio=_rounded(psi[::_WEIGHT_EVERY]),
+        light=round(quality.brightness or quality.scene_brightness),
+        snr_db=round(quality.snr_db) if quality.speech_s else None,
+    )
+
+
+def _ramp(values: Array | float, useless: float, ideal: float) -> Array:
+    return np.asarray(np.interp(values, [useless, ideal], [0, 1]))
+
+
+def _rounded(values: Array) -> tuple[float, ...]:
+    return tuple(values.round(2).tolist())

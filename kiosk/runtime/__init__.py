@@ -1,0 +1,1 @@
+"""The capture pipeline and live attempts; no Qt."""

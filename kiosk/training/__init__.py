@@ -1,0 +1,1 @@
+"""Fitting the shipped background models and calibration, and a site's corrections."""
