@@ -12,6 +12,7 @@ import pytest
 from argon2 import PasswordHasher
 from hypothesis import settings
 
+from kiosk.admin.enrolment import enrol
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.settings import Settings
 from kiosk.door import hashing
@@ -96,8 +97,11 @@ def ada_readings(vision):
 @pytest.fixture(scope="session")
 def _ada_home(tmp_path_factory, ada_takes, ada_readings):
     folder = tmp_path_factory.mktemp("ada") / "home"
-    return folder, Recogniser(Site(Settings(home=folder))).enrol(
-        Details("Ada"), actor="test", takes=EnrolmentSamples(ada_takes, True, ada_readings)
+    return folder, enrol(
+        Recogniser(Site(Settings(home=folder))),
+        Details("Ada"),
+        actor="test",
+        takes=EnrolmentSamples(ada_takes, True, ada_readings),
     )[1]
 
 

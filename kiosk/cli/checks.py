@@ -7,20 +7,20 @@ from typing import Any, TypeAlias
 from kiosk.cli.common import show
 from kiosk.cli.output import complain, naming
 from kiosk.cli.studies import Study
-from kiosk.decision.safety import VERIFIER
+from kiosk.decision.policy import VERIFIER
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.errors import KioskError
 from kiosk.domain.sheets import write_csv
 from kiosk.evaluation.protocol.conditions import CLEAN
 from kiosk.evaluation.protocol.digit_strings import readers_of
-from kiosk.evaluation.protocol.folds import galleries, rounds
+from kiosk.evaluation.protocol.folds import Door, galleries, rounds
 from kiosk.evaluation.protocol.manifest import read_manifest
 from kiosk.evaluation.studies.ablation import study_ablation
-from kiosk.evaluation.studies.attacks import count, forge
+from kiosk.evaluation.studies.attacks import study_attacks
 from kiosk.evaluation.studies.challenge import study_challenge
 from kiosk.evaluation.studies.challenge_attacks import attack_challenge
 from kiosk.evaluation.studies.chimeric import study_chimeras
-from kiosk.experts.comparators import Comparators
+from kiosk.recognition.matcher import Matcher
 
 Rows: TypeAlias = Sequence[dict[str, Any]]
 
@@ -44,12 +44,12 @@ def attacks(study: Study, manifest: Path, phrase: bool, digits: Path | None) -> 
     if networks is None:
         complain("the networks are not installed, so these are the figures of the built-in experts")
     corpus = study.observe(study.tested(manifest, read_manifest(manifest), phrase))
-    comparators, folds = Comparators(background, policy.experts), galleries(rounds(corpus.clips, phrase), study.seed)
+    door = Door(Matcher(background, policy, None), galleries(rounds(corpus.clips, phrase), study.seed))
     with naming(manifest):
         tallies = [
             (condition, tally)
             for condition in study.conditions
-            for tally in count(forge(corpus, comparators, study.observer, condition, phrase), folds, policy)
+            for tally in study_attacks(corpus, door, study.observer, condition, phrase)
         ]
         if readers:
             films, babble = list(corpus.observations[CLEAN]), study.observer.noise or BABBLE

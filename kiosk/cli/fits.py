@@ -11,18 +11,18 @@ from kiosk.cli.common import ACTOR, opened
 from kiosk.cli.output import complain, naming
 from kiosk.cli.studies import Study
 from kiosk.decision.calibration import Correction
-from kiosk.decision.safety import VERIFIER
+from kiosk.decision.policy import VERIFIER
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.errors import KioskError
 from kiosk.evaluation.protocol.conditions import CLEAN
-from kiosk.evaluation.protocol.folds import galleries, rounds, score_rounds
+from kiosk.evaluation.protocol.folds import Door, galleries, rounds, score_rounds
 from kiosk.evaluation.protocol.manifest import read_manifest
 from kiosk.evaluation.protocol.metrics import Truth, measure
 from kiosk.evaluation.protocol.observations import Corpus
 from kiosk.evaluation.protocol.trials import door_answers, trials_of
-from kiosk.experts.comparators import Comparators
 from kiosk.fusion.rule_parser import parse_rule
 from kiosk.recognition.fitted import load_corrections, save_corrections, save_fitted
+from kiosk.recognition.matcher import Matcher
 from kiosk.training.calibration_fitting import fit_members
 from kiosk.training.cascade_fitting import fit_tuning
 from kiosk.training.comparisons import Comparisons, repeats_phrases
@@ -37,7 +37,8 @@ def calibrate_site(manifest: Path, loosen: bool, dry_run: bool) -> None:
         study.observer = replace(study.observer, cache=Path(cache))
         corpus = study.observe(study.tested(manifest, read_manifest(manifest), phrase=False))
     divisions = rounds(corpus.clips, repeats_phrases(corpus))
-    scored = score_rounds(corpus, divisions, Comparators(study.fitted[0], policy.experts), repeats_phrases(corpus))
+    door = Door(Matcher(study.fitted[0], policy, None), galleries(divisions, 0))
+    scored = score_rounds(corpus, divisions, door.matcher.comparators, repeats_phrases(corpus), door=door)
     with naming(manifest):
         measured = measure_corrections(scored, policy.calibration.corrected({}))
     present = load_corrections(home)
@@ -48,7 +49,7 @@ def calibrate_site(manifest: Path, loosen: bool, dry_run: bool) -> None:
     for name, (found, count) in measured.items():
         steps = (present.get(name, Correction()), found, corrections[name])
         typer.echo(f"{name:<30}{count:>8}" + "".join(f"{f'{c.level:+.2f}/{c.level + c.bar:+.2f}':>14}" for c in steps))
-    trials = trials_of(corpus, scored, galleries(divisions, 0), CLEAN)
+    trials = trials_of(corpus, scored, door.folds, CLEAN)
     truth = Truth.of(trials)
     if truth.members.any() and not truth.members.all() and any(VERIFIER in t.scores.gallery for t in trials):
         for label, fitted in (("Before", present), ("Now", corrections)):

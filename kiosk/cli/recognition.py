@@ -48,6 +48,7 @@ def enroll(
     name = name if again else clean_name(name)
     readings = [_reading(text) for text in digits or ()]
 
+    from kiosk.admin.enrolment import add_look, enrol
     from kiosk.capture.recording import Recording
     from kiosk.engine.office.people import Details
     from kiosk.features.vision import Vision
@@ -86,10 +87,10 @@ def enroll(
         )
         try:
             if member and second_look:
-                recogniser.add_look(member, takes, ACTOR, override)
+                add_look(recogniser, member, takes, ACTOR, override)
                 typer.echo(f"Added a second look of {member.name} (member {member.number}).")
                 return
-            person, pin = recogniser.enrol(member or details, takes, ACTOR, override)
+            person, pin = enrol(recogniser, member or details, takes, ACTOR, override)
         except DoubtfulFaceError as error:
             raise KioskError(f"{error}; if that is as it should be, as for a twin, add --override") from error
     ending = f", with PIN {pin}" if pin else "; the PIN is unchanged"

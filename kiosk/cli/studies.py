@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from kiosk.cli.output import complain, naming
-from kiosk.decision.safety import Policy
+from kiosk.decision.policy import Policy
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import load_settings
 from kiosk.evaluation.protocol.conditions import CLEAN, Condition, parse_conditions, parse_named

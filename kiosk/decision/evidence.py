@@ -11,19 +11,23 @@ from kiosk.decision.calibration import Calibrator, Normal
 from kiosk.domain.scores import UNKNOWN, Scores
 from kiosk.domain.signals import Array
 
-_RIVAL_MARGIN = 2.0  # a likelihood ratio of about 7
-_LEAST_SEPARATION = 0.5
-_COHORT_RELEVANCE = 2  # the calibration's impostors count as this many colleagues
+# None of these three is fitted. They were chosen by inspection, with the results on javanese-av in view.
+_RIVAL_MARGIN = 2.0  # another member is "clearly better" from this much more evidence: a likelihood ratio of about 7
+_LEAST_SEPARATION = 0.5  # so that in the worst signal a higher score is still more evidence
+_COHORT_RELEVANCE = 2  # the calibration's impostors weigh as much as this many members of the cohort
 
 
 @dataclass(frozen=True)
 class LikelihoodRatios:
-    """One witness on everyone. Each is (N,), in spreads above what an impostor scores in a signal like this one."""
+    """One calibrator's scores for the N people on the shortlist, ready to be read as log-likelihood ratios.
+
+    Each array is (N,), in standard deviations above the mean of impostors' scores in a signal like this one.
+    """
 
     calibrator: Calibrator
-    z: Array  # UNKNOWN where the witness does not know a person
-    separation: Array  # where the right person is expected
-    bars: Array  # what supports them
+    z: Array  # each person's score; UNKNOWN where they lack a template that the calibrator needs
+    separation: Array  # the mean of genuine scores
+    bars: Array  # the modality's own threshold
 
     @classmethod
     def of(cls, calibrator: Calibrator, scores: Scores, size: int, members: Mapping[str, Normal]) -> "LikelihoodRatios":
@@ -35,7 +39,7 @@ class LikelihoodRatios:
             summed - level - _cohort_shift(calibrator, scores, summed, level)
         ) / impostors.spread - calibrator.correction.level
         separation = np.maximum((expected - level) / impostors.spread, _LEAST_SEPARATION)
-        # The bar keeps its place between impostors and members as a poor signal brings them together, to a limit.
+        # A poor signal brings genuine scores nearer to impostors'. The threshold falls in proportion, to a limit.
         faultless = (
             calibrator.offset + sum(w * members[name].mean for name, w in calibrator.weights.items()) - impostors.mean
         )
@@ -47,13 +51,13 @@ class LikelihoodRatios:
         return np.asarray(self.separation * (z - self.separation / 2))
 
     def bar(self, person: int, raised_by: float) -> float:
-        """As a ratio, and that many spreads higher."""
+        """This person's threshold as a log-likelihood ratio, after raising it by so many standard deviations."""
         return float(self.ratios(self.bars + self.calibrator.correction.bar + raised_by)[person])
 
 
 @dataclass(frozen=True)
 class ModalityEvidence:
-    """One modality's evidence for everyone, each from the strongest witness that knows them."""
+    """One modality's evidence for everyone, each from the first of its calibrators that can score them."""
 
     by_calibrator: Sequence[LikelihoodRatios]
 
@@ -65,17 +69,18 @@ class ModalityEvidence:
 
     @cached_property
     def strongest(self) -> Array:
-        """(N,), with 0 where no witness can speak."""
+        """(N,) log-likelihood ratios, with 0 for someone whom no calibrator can score."""
         evidence = np.zeros(len(self.by_calibrator[0].z))
         for llrs in reversed(self.by_calibrator):
             evidence = np.where(llrs.z > UNKNOWN, llrs.ratios(llrs.z), evidence)
         return evidence
 
     def on(self, person: int) -> LikelihoodRatios | None:
+        """Those of the first calibrator that can score the person at this position."""
         return next((llrs for llrs in self.by_calibrator if llrs.z[person] > UNKNOWN), None)
 
     def supports(self, person: int, bar: float) -> bool:
-        """The person passes the bar, and the same witness does not clearly prefer another member."""
+        """Whether the person's evidence reaches `bar`, and the same calibrator does not clearly prefer another."""
         llrs = self.on(person)
         return llrs is not None and bool(
             self.strongest[person] >= max(bar, llrs.ratios(llrs.z.max())[person] - _RIVAL_MARGIN)
@@ -93,7 +98,10 @@ def threshold(false_accept_rate: float, gallery_size: int) -> float:
 
 
 def _cohort_shift(calibrator: Calibrator, scores: Scores, summed: Array, level: Array) -> Array:
-    """(N,) a room, a microphone or a phrase that all share lifts everyone's score. The other members show how much."""
+    """(N,) how far impostors' scores lie above the calibration's, going by the other members' scores for this probe.
+
+    A room, a microphone or a phrase that everyone shares lifts all scores alike, and is no evidence for anyone.
+    """
     known, usual = summed > UNKNOWN, level - calibrator.tail_offset
     above = np.where(known, summed - usual, 0)
     total, count = above.sum() - above, float(max(known.sum() - 1, 0))

@@ -1,62 +1,51 @@
-"""All that was measured of an attempt, from which any policy's decision follows. The log keeps it for replays."""
+"""All that was measured of an attempt, and all that `decide()` reads of it.
 
-from dataclasses import dataclass, replace
+The log keeps findings as JSON, so that past attempts can be decided again. The fields' names are therefore a stored
+format, and a new field needs a default.
+"""
+
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from kiosk.decision.judgement import identity, screened
-from kiosk.decision.safety import Policy
-from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.quality import Quality
 from kiosk.domain.scores import Scores
-from kiosk.fusion.rule_parser import parse_rule
 
 
 @dataclass(frozen=True)
 class Part:
-    """The phrase, or the digits."""
+    """The scores of one stretch of speech, the phrase or the digits, against the shortlist."""
 
-    numbers: tuple[int, ...]
+    numbers: tuple[int, ...]  # the member number of each position in `scores`
     scores: Scores
-    reading: bool = False
+    reading: bool = False  # the speech is the digits
 
-    def judged(self, policy: Policy, claim: int | None) -> Decision:
-        return identity(self.scores, self.numbers, replace(policy, strict_voice=self.reading), claim)
+
+UNSCORED = Part((), Scores({}, {}))
 
 
 @dataclass(frozen=True)
 class Challenged:
-    reader: int  # whose models heard the digits
-    has_digits: bool
+    """What was heard of the digits that the door asked for."""
+
+    reader: int  # the member whose digit models listened
+    has_digits: bool  # that member has enrolled digits
     right: bool
-    digits: Part | None = None  # where they followed a phrase
+    digits: Part | None = None  # their scores, where they followed a phrase
 
 
 @dataclass(frozen=True)
 class Findings:
-    main: Part
-    qualities: tuple[Quality, ...]  # the whole take's first
-    claim: int | None = None
-    challenged: Challenged | None = None
-
-    def decision(self, policy: Policy) -> Decision:
-        decision, challenged = self.main.judged(policy, self.claim), self.challenged
-        if challenged is None:
-            return screened(decision, self.qualities)
-        if challenged.digits:
-            second = challenged.digits.judged(replace(policy, rule=parse_rule("kiosk")), challenged.reader)
-            decision = replace(decision, digits_evidence=second.evidence)
-            if second.reason is Reason.CONTRADICTION:
-                decision = _refused(decision, Outcome.DENIED, Reason.CONTRADICTION)
-            elif second.person is None:
-                decision = _refused(decision, Outcome.INCONCLUSIVE, Reason.OTHER_READER)
-        if challenged.has_digits and not challenged.right:
-            decision = _refused(decision, Outcome.DENIED, Reason.WRONG_DIGITS)
-        if decision.candidate != challenged.reader:
-            decision = _refused(decision, Outcome.INCONCLUSIVE, Reason.UNVERIFIED)
-        decision = screened(replace(decision, challenge=challenged.right), self.qualities)
-        return decision if challenged.has_digits else _refused(decision, Outcome.INCONCLUSIVE, Reason.NO_DIGITS)
+    main: Part  # the phrase, or the digits where no phrase was said
+    qualities: tuple[Quality, ...]  # of the whole sample, and then of each part
+    claim: int | None = None  # the member whom the person says they are
+    challenged: Challenged | None = None  # None where no digits were asked for
+    scoring_failed: bool = False  # an expert met a value that is not a number
+    muted: bool = False  # the lips spoke and the microphone sent digital silence
+    late: bool = False  # the last word came after the usual time limit
+    given_more_time: tuple[int, ...] = ()  # those on the shortlist who may answer late
+    lacking_networks: tuple[int, ...] = ()  # those on the shortlist who enrolled with networks that are not loaded
 
     def as_json(self) -> dict[str, Any]:
         return dict(_JSON.dump_python(self, mode="json"))
@@ -67,8 +56,3 @@ class Findings:
 
 
 _JSON = TypeAdapter(Findings)
-
-
-def _refused(decision: Decision, outcome: Outcome, reason: Reason) -> Decision:
-    """An earlier refusal keeps its reason."""
-    return decision if decision.person is None else replace(decision, outcome=outcome, reason=reason)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from kiosk.admin.enrolment import enrol
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.demo.acting import Performance, Persona
@@ -40,7 +41,7 @@ class Stage:
         for digits in ("", "", "", "", "", *enrolment_prompts(random.Random(0))):
             take = sample_of(ben.enrolling(Question(digits, phrase=not digits)), vision, bool(digits))
             takes.append((digits, runner.recogniser.observe(take)))
-        runner.recogniser.enrol(Details(_COLLEAGUE), EnrolmentSamples.live(takes), "demo")
+        enrol(runner.recogniser, Details(_COLLEAGUE), EnrolmentSamples.live(takes), "demo")
         return runner
 
     @property

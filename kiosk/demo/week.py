@@ -14,6 +14,7 @@ from kiosk.domain.challenge import Question
 from kiosk.domain.signals import Sound
 from kiosk.features.sample import Sample
 from kiosk.features.vision import Sight, Vision
+from kiosk.recognition.pauses import replayed
 from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.log import LoggedAttempt
 
@@ -32,7 +33,7 @@ _STRANGER = (14, "stranger", 1, 0.5)
 
 
 def week(runner: AttemptRunner) -> Iterator[tuple[str, LoggedAttempt]]:
-    """Each after the name of its recording."""
+    """Decide and log each attempt, and yield it with the name of its recording."""
     rng, recogniser, vision = np.random.default_rng(0), runner.recogniser, Vision(runner.recogniser.networks)
     babble = np.concatenate([sound.samples for sound in Recording(BABBLE).sounds()])
     today = datetime.now(UTC).astimezone().replace(hour=0, minute=0)
@@ -50,7 +51,7 @@ def week(runner: AttemptRunner) -> Iterator[tuple[str, LoggedAttempt]]:
             sample = Sample.of(
                 sights, replace(sound, samples=(sound.samples + noise).astype(np.float32)), with_digits=True
             )
-            detail = runner.detail_of(sample, recogniser.conclude(recogniser.begin(None, _QUESTION), sample))
+            detail = recogniser.begin(None, _QUESTION).run(replayed(sample)).detail
             at = today + timedelta(days=-days_ago, hours=hour, minutes=int(rng.integers(60)))
             event = detail.event(runner.site.store.door, detail.decision.person, at)
             yield clip, LoggedAttempt(runner.site.log.add(event), detail)

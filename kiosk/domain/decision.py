@@ -93,10 +93,16 @@ class Evidence:
     lip_sync: float | None = None  # it counts towards the voice's bar, and not towards the threshold
 
 
+def lips_in_sync(*parts: Evidence | None) -> bool | None:
+    """Whether lip sync, added up over the parts of a sample, favours live speech; None if it was judged in none."""
+    ratios = [part.lip_sync for part in parts if part and part.lip_sync is not None]
+    return sum(ratios) > 0 if ratios else None
+
+
 @dataclass(frozen=True)
 class Decision:
     outcome: Outcome
-    reason: Reason
+    reason: Reason  # as it is reported; in a refusal on biometrics, the `advice` if there is any, or else the `failure`
     candidate: int | None = None  # a member number
     score: float | None = None
     evidence: Evidence | None = None
@@ -109,11 +115,14 @@ class Decision:
     challenge: bool | None = None  # whether the digits were the right ones, if any were asked for
     digits_evidence: Evidence | None = None  # where they followed a phrase, which `evidence` is of
     ms: float = 0.0
+    # Only `decide()` sets these three, and release 0.2 did not log them.
+    failure: Reason | None = None  # of the first check that failed; the checks on identity come first
+    advice: Reason | None = None  # what was wrong with the signal, whoever it was and whatever the outcome
+    checks: Mapping[str, bool] = field(default_factory=dict)  # by name, whether each one that was made passed
 
     @property
     def lip_sync(self) -> bool | None:
-        parts = [e.lip_sync for e in (self.evidence, self.digits_evidence) if e and e.lip_sync is not None]
-        return sum(parts) > 0 if parts else None
+        return lips_in_sync(self.evidence, self.digits_evidence)
 
     @property
     def face_of(self) -> int | None:

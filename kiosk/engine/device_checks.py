@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from kiosk.capture.devices import choose_devices
 from kiosk.capture.permissions import permission_advice
-from kiosk.decision.screening import DARK_BELOW, is_muted, poor_sound
+from kiosk.decision.screening import DARK_BELOW, poor_sound
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Reason
 from kiosk.domain.settings import Settings
@@ -17,6 +17,7 @@ from kiosk.features.delay import sound_delay_s
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
 from kiosk.features.vision import Vision
+from kiosk.recognition.pauses import is_muted
 from kiosk.runtime.pipeline import CapturePipeline
 
 LISTEN_S = 7

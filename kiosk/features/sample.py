@@ -58,6 +58,11 @@ class Sample:
         """The middle of each row of `mel`."""
         return np.arange(len(self.mel)) / FEATURE_FPS + (self._sound_start_s + cepstra.WINDOW / 2 / SAMPLE_RATE)
 
+    @property
+    def sound(self) -> Sound:
+        """All that has been heard, with silence in place of anything that was lost."""
+        return Sound(self._sound_start_s, np.concatenate([np.zeros(0, np.float32), *self._blocks]))
+
     def samples(self, frames: Array) -> Array:
         """The sound of these rows of `mel`, end to end."""
         whole = np.concatenate(self._blocks)[: len(self.mel) * cepstra.HOP]

@@ -1,156 +1,140 @@
-"""One attempt's take, measured: as far as can be while the person still speaks, and the rest when they have ended."""
+"""One attempt, from the first sound to the decision. The door, `identify`, the studies and the benchmark all run it."""
 
+import logging
+import math
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from kiosk.decision.findings import Challenged, Findings, Part
-from kiosk.domain.arrays import rebuild
+from kiosk.decision.decide import decide
+from kiosk.decision.findings import UNSCORED, Findings
+from kiosk.decision.policy import VERIFIER
 from kiosk.domain.challenge import Question
-from kiosk.domain.feature_set import Observation
-from kiosk.domain.quality import Quality
-from kiosk.domain.signals import FEATURE_FPS, Array
-from kiosk.experts.comparators import Templates
-from kiosk.features.cepstra import level_dbfs
-from kiosk.features.sample import Sample, Speech
-from kiosk.features.summary import DIGITS_MARGIN_S, observe
-from kiosk.liveness.digits import EARLY_ENDS, Answer, DigitModels
+from kiosk.domain.decision import Decision, Trace
+from kiosk.domain.person import Person
+from kiosk.features.sample import Sample
+from kiosk.features.summary import observe
+from kiosk.recognition.analysis import Analysis
 from kiosk.recognition.gallery import Gallery
-from kiosk.recognition.matcher import DIGIT_MODELS, Matcher
+from kiosk.recognition.matcher import Matcher
+from kiosk.recognition.pauses import capture, is_muted, last_word_s
+from kiosk.recognition.traces import trace_of
+from kiosk.store.log import Detail
 
-_SHORTEST_PHRASE_S = 0.2  # of sound as loud as the digits
-_FACE_LEAVES_AFTER_S = 0.3
-_SAME_WITHIN = 0.1  # of its frames: which count as speech changes a little as the room's level becomes known
-_LONGEST_PREPARED_S = 6
+_log = logging.getLogger(__name__)
+
+
+class Members(Protocol):
+    """The people whom an attempt is compared with."""
+
+    @property
+    def gallery(self) -> Gallery: ...
+
+    def refresh(self) -> bool:
+        """Bring the gallery up to date, and return whether it changed."""
+
+    def person(self, number: int) -> Person | None: ...
 
 
 @dataclass(frozen=True)
-class _Prepared:
-    """The speech up to a pause, scored in case it is the phrase."""
+class FixedGallery:
+    """Members who are templates alone, with no store behind them, as in a study."""
 
-    track: int
-    frames: Array
-    part: Part
+    gallery: Gallery
 
-    def serves(self, speech: Speech) -> bool:
-        same_face = bool(speech.views) and speech.views[0].track == self.track
-        return same_face and len(np.setxor1d(self.frames, _frames(speech))) <= _SAME_WITHIN * len(self.frames)
+    def refresh(self) -> bool:
+        return False
+
+    def person(self, number: int) -> None:
+        return None
 
 
 @dataclass(frozen=True)
-class _Heard:
-    frames: int  # of the take, at the time
-    whole: Observation
-    reader: int
-    answer: Answer | None
+class Judged:
+    decision: Decision
+    findings: Findings
+    trace: Trace
+
+    @property
+    def detail(self) -> Detail:
+        """As the log keeps it."""
+        return Detail(self.decision, self.trace, findings=self.findings.as_json())
 
 
 class Attempt:
-    """Without a `question` the take is a phrase alone."""
+    """It serves once. Without a `question` the sample is a phrase alone; with a `claim`, only that member can match."""
 
     def __init__(
-        self, matcher: Matcher, gallery: Gallery, claim: int | None = None, question: Question | None = None
+        self, matcher: Matcher, members: Members, claim: int | None = None, question: Question | None = None
     ) -> None:
-        self._matcher, self._gallery, self.claim, self._question = matcher, gallery, claim, question
-        self._prepared: list[_Prepared] = []
-        self._heard: _Heard | None = None
-        self._pauses = 0
+        self._matcher, self._members, self._claim = matcher, members, claim
+        self._analysis = Analysis(matcher, members.gallery, claim, question)
+        # The judgement of the speech, once there is one. It outlives a feed that fails or is cancelled afterwards.
+        self.judged: Judged | None = None
 
-    def forget(self) -> None:
-        """The gallery has changed."""
-        self._prepared, self._heard = [], None
+    def run(self, feed: Iterable[Sample], deadline_s: float = math.inf) -> Judged:
+        """Follow the feed until the speech ends, and decide. Speech after `deadline_s`, on the feed's clock, is late.
 
-    def at_pause(self, sample: Sample) -> bool:
-        """Whether the digits have all been read, so that nobody need wait for the silence to last."""
-        speech, question = sample.speech(), self._question
-        if speech.span is None or not speech.views or not self._gallery:
-            return False
-        if self.claim is not None and self.claim not in self._gallery:
-            return False
-        self._pauses += 1
-        if question and self._pauses <= EARLY_ENDS:
-            answer = self._hear(sample, question).answer
-            if answer and answer.is_plainly(question.digits):
-                return True
-        short = speech.span.stop - speech.span.start <= _LONGEST_PREPARED_S * FEATURE_FPS
-        if question is None or (short and question.phrase is not False):
-            self._prepared.append(_Prepared(speech.views[0].track, _frames(speech), self._phrase(sample, speech)))
-        return False
+        The speech is judged once only: at the first pause after the digits have plainly been read, or else at the end.
+        A grant ends the attempt there and then. A refusal waits for the silence, or its haste would tell an attacker
+        that the digits were right.
+        """
 
-    def findings(self, sample: Sample) -> tuple[Findings, Observation]:
-        question, networks = self._question, self._matcher.networks
-        if question is None or not self._gallery:
-            whole = observe(sample, networks, voice=False)
-            return Findings(self._phrase(sample), (whole.quality,), self.claim), whole
-        heard = self._hear(sample, question)
-        found = self._challenged(sample, question, heard)
-        named = found.main.judged(self._matcher.policy, self.claim).candidate
-        if named is not None and named != heard.reader:
-            answer = hear_digits(sample, self._gallery[named], question.digits)
-            found = self._challenged(sample, question, replace(heard, reader=named, answer=answer))
-        return found, heard.whole
+        def grants_early(sample: Sample) -> bool:
+            if self.judged:
+                return False
+            try:
+                if not self._analysis.at_pause(sample):
+                    return False
+                self.judged = self._judge(sample)
+            except FloatingPointError:
+                self.judged = self._scoring_failed(sample)
+            return self._at_the_end(self.judged, sample, deadline_s).decision.person is not None
 
-    def _hear(self, sample: Sample, question: Question) -> _Heard:
-        """By the digit models of the likeliest face."""
-        if self._heard is None or self._heard.frames != len(sample.mel):
-            whole = observe(sample, self._matcher.networks, voice=False)
-            reader = self.claim or self._matcher.likeliest_face(whole.feature_set, self._gallery)
-            answer = hear_digits(sample, self._gallery[reader], question.digits)
-            self._heard = _Heard(len(sample.mel), whole, reader, answer)
-        return self._heard
+        sample = capture(feed, grants_early)
+        self.judged = self.judged or self._judge(sample)
+        return self._at_the_end(self.judged, sample, deadline_s)
 
-    def _challenged(self, sample: Sample, question: Question, heard: _Heard) -> Findings:
-        """The take is cut where the digits begin, and each part measured."""
-        matcher, gallery, claim, answer = self._matcher, self._gallery, self.claim, heard.answer
-        right = answer is not None and answer.fits(question.digits)
-        challenged = Challenged(heard.reader, DIGIT_MODELS in gallery[heard.reader], right)
-        if answer is None:
-            part = matcher.measure(observe(sample, matcher.networks).feature_set, gallery, claim, phrased=False)
-            return Findings(part, (heard.whole.quality,), claim, challenged)
+    def _judge(self, sample: Sample) -> Judged:
+        started_s, policy, gallery = time.perf_counter(), self._matcher.policy, self._members.gallery
+        if self._members.refresh():
+            self._analysis.forget()
+        try:
+            with np.errstate(invalid="raise"):
+                findings, seen = self._analysis.findings(sample)
+                findings = self._with_records(findings)
+                decision = decide(findings, policy)
+        except FloatingPointError:
+            return self._scoring_failed(sample)
+        decision = replace(decision, ms=1000 * (time.perf_counter() - started_s))
+        template = None if decision.candidate is None else gallery[decision.candidate].get(VERIFIER)
+        return Judged(decision, findings, trace_of(sample, seen, self._matcher.time_varying, template))
 
-        speech, spoken = sample.heard(), answer.spoken
-        digits = observe(sample, matcher.networks, speech.only(spoken))
-        read = matcher.measure(digits.feature_set, gallery, heard.reader, reading=True)
-        read_by = _as_seen_to_the_end(digits.quality, speech, sample.times_s[spoken][-1])
-        before = speech.only(speech.active & (np.arange(len(spoken)) < spoken.argmax()))
-        if not (_holds_phrase(sample, before, spoken) if question.phrase is None else question.phrase):
-            return Findings(read, (heard.whole.quality, read_by), claim, challenged)
-        said = observe(sample, None, before).quality
-        # A phrase that was left out is too short: the digits show that there was speech, and a face.
-        said = said if said.speech_s else replace(read_by, speech_s=1 / FEATURE_FPS)
-        qualities = heard.whole.quality, read_by, said
-        return Findings(self._phrase(sample, before), qualities, claim, replace(challenged, digits=read))
+    def _scoring_failed(self, sample: Sample) -> Judged:
+        _log.exception("scoring failed")
+        seen = observe(sample, None)
+        findings = Findings(UNSCORED, (seen.quality,), self._claim, scoring_failed=True)
+        trace = trace_of(sample, seen, self._matcher.time_varying, None)
+        return Judged(decide(findings, self._matcher.policy), findings, trace)
 
-    def _phrase(self, sample: Sample, speech: Speech | None = None) -> Part:
-        """Without `speech`, all that there is."""
-        for prepared in reversed(self._prepared):
-            if prepared.serves(speech or sample.heard()):
-                return prepared.part
-        seen = observe(sample, self._matcher.networks, speech)
-        return self._matcher.measure(seen.feature_set, self._gallery, self.claim)
+    def _with_records(self, findings: Findings) -> Findings:
+        """Add what the checks need from the records of the members on the shortlist."""
+        people = [person for number in findings.main.numbers if (person := self._members.person(number))]
+        loaded = self._matcher.network_names
+        return replace(
+            findings,
+            given_more_time=tuple(person.number for person in people if person.more_time),
+            lacking_networks=tuple(person.number for person in people if person.networks not in ("", loaded)),
+        )
 
-
-def hear_digits(sample: Sample, templates: Templates, prompt: str | None = None) -> Answer | None:
-    """By this person's models, over all the frames of the take; None without models, or with too little sound."""
-    if DIGIT_MODELS not in templates:
-        return None
-    rows = sample.rows(sample.heard(), DIGITS_MARGIN_S)
-    answer = rebuild(DigitModels, templates[DIGIT_MODELS]).hear(sample.mel[rows], prompt)
-    return answer and replace(answer, spoken=np.pad(answer.spoken, (rows.start, len(sample.mel) - rows.stop)))
-
-
-def _frames(speech: Speech) -> Array:
-    span = speech.span or slice(0, 0)
-    return np.asarray(span.start + np.flatnonzero(speech.active[span]))
-
-
-def _holds_phrase(sample: Sample, before: Speech, spoken: Array) -> bool:
-    """Sound from further off than the person is not their phrase."""
-    levels = level_dbfs(sample.mel)
-    return bool((levels[before.active] > np.median(levels[spoken])).sum() >= _SHORTEST_PHRASE_S * FEATURE_FPS)
-
-
-def _as_seen_to_the_end(quality: Quality, speech: Speech, last_digit_ends_s: float) -> Quality:
-    """A track has no gap, so one that is seen in both parts and lasts until the last digit is unbroken."""
-    lasted = bool(speech.views) and speech.views[-1].t_s >= last_digit_ends_s - _FACE_LEAVES_AFTER_S
-    return quality if lasted else replace(quality, face_share=0.0)
+    def _at_the_end(self, judged: Judged, sample: Sample, deadline_s: float) -> Judged:
+        """Decide on the same scores with what only the sample's end shows: a late answer, or a muted microphone."""
+        late, muted = last_word_s(sample) > deadline_s, is_muted(sample)
+        if not (late or muted):
+            return judged
+        findings = replace(judged.findings, late=late, muted=muted)
+        decision = replace(decide(findings, self._matcher.policy), ms=judged.decision.ms)
+        return Judged(decision, findings, judged.trace)

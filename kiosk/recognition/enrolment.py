@@ -1,4 +1,4 @@
-"""What a set of takes must be before anyone is enrolled from it."""
+"""What a set of samples must be before anyone is enrolled from it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,7 +27,8 @@ _FEWEST_OF_EACH_DIGIT = 2
 _SHORTEST_DIGIT_S = 0.12
 _LEAST_VARIETY = 0.12
 _SAME_SOUND_WITHIN = 0.02
-# Cosines between two takes. One person's faces measure about 0.75 across sittings, and two people's about 0.2.
+# Cosines between two samples; chosen by inspection, not fitted.
+# One person's faces measure about 0.75 across sittings, and two people's about 0.2.
 # One person's voices fall as low as 0.16 across moods, so only a voice that is quite unlike is caught.
 _SAME_FACE_ABOVE = 0.4
 _SAME_VOICE_ABOVE = 0.12
@@ -37,15 +38,16 @@ _SAME_VOICE_ABOVE = 0.12
 class EnrolmentSamples:
     phrases: Sequence[Labelled]
     same_phrase: bool
-    readings: Sequence[tuple[str, Labelled]] = ()  # each after its digits
+    readings: Sequence[tuple[str, Labelled]] = ()  # each with the digits that were read
 
     @classmethod
     def live(cls, takes: Sequence[tuple[str, Observation]]) -> "EnrolmentSamples":
-        """Each follows its digits, of which a phrase has none."""
+        """From a guided enrolment. Each sample comes with the digits that were read, or "" for the phrase."""
         labelled = [(digits, (f"take {number}", take)) for number, (digits, take) in enumerate(takes, 1)]
         return cls([take for digits, take in labelled if not digits], True, [pair for pair in labelled if pair[0]])
 
     def checked(self) -> Enrolment:
+        """Raises, naming the sample, if one is poor, a copy, misread, or of another person."""
         check_count(len(self.phrases))
         check_digits([digits for digits, _ in self.readings])
         read = [take for _, take in self.readings]
@@ -87,7 +89,7 @@ def reading_fault(take: Observation) -> Reason | None:
 
 
 def live_fault(take: Observation, reading: bool = False) -> Reason | None:
-    """A recording may be trimmed to its speech; a live take that starts or ends in mid-word was cut off."""
+    """A recording may be trimmed to its speech; a live sample that starts or ends in mid-word was cut off."""
     fault = sample_fault(take) or (reading_fault(take) if reading else None)
     return fault or (Reason.CUT_OFF if take.quality.cut_off else None)
 
@@ -107,17 +109,17 @@ def _monotone(take: Observation) -> Reason | None:
 
 
 def _same_sound(a: Array, b: Array) -> bool:
-    """At any volume. Two takes, however alike, differ from one moment to the next by far more."""
+    """Whether two (T, bands) spectra are one recording, at any volume. Two real samples differ by far more."""
     return a.shape == b.shape and float(np.median(np.abs(a - b - np.median(a - b)))) < _SAME_SOUND_WITHIN
 
 
 def _differ(a: Array, b: Array, same_above: float) -> bool:
-    """A template of two people would let both in. Only the networks can tell from single takes."""
+    """Whether two samples' embeddings are of two people, whom one template would both let in. False without any."""
     return bool(len(a) and len(b) and mean_direction(a) @ mean_direction(b) < same_above)
 
 
 def _reading(digits: str, take: Observation) -> Reading:
-    """Without the portraits: the phrase's takes have enough of the face."""
+    """What is stored of a reading. Its portraits are dropped, since the phrase's samples hold enough of the face."""
     portraits = ("face_dct", "face_texture", "face_embeddings", "face_weights")
     return Reading(
         digits, replace(take.feature_set, **{name: getattr(take.feature_set, name)[:0] for name in portraits})

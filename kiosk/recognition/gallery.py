@@ -1,4 +1,4 @@
-"""Everyone who is enrolled, searched by a few numbers each, so that the experts need score only a shortlist."""
+"""Everyone who is enrolled, with a small index entry each, so that the experts need score only a shortlist."""
 
 import hashlib
 from collections import OrderedDict
@@ -18,6 +18,8 @@ from kiosk.experts.protocol import NETWORKS
 from kiosk.features.appearance import TEXTURE_DIMENSIONS
 from kiosk.models.networks import FACE_DIMENSIONS, VOICE_DIMENSIONS, unit
 
+# The shortlist's sizes trade speed for recall, and are not fitted. tests/recognition/test_gallery.py measures on LFW
+# how often the right person is missed.
 LISTED_WHOLE = 6  # a gallery of no more than this needs no search
 _BY_FACE, _BY_PATTERN, _RIVALS, _COHORT = 3, 6, 2, 12
 _LOADED = 64  # people whose templates stay in memory
@@ -56,7 +58,7 @@ def index_entry_of(templates: Templates, background: Background) -> bytes:
 @dataclass(frozen=True)
 class Shortlist:
     numbers: Sequence[int]  # whom the experts score
-    rivals: Mapping[int, Templates] = field(default_factory=dict)  # others whom the voice is most like; of that alone
+    rivals: Mapping[int, Templates] = field(default_factory=dict)  # the likeliest other voices, to score by voice alone
     cohort: Sequence[int] = ()  # a fair sample of the rest
 
 
@@ -103,16 +105,16 @@ class Gallery:
         self._patterned.remove(number)
 
     def load_cohort(self) -> list[Templates]:
-        """Every attempt needs them, whoever makes it."""
+        """Read the cohort's templates ahead of time, since every attempt needs them."""
         return [self[number] for number in self._sample]
 
     def unload(self) -> None:
         self._loaded.clear()
 
     def shortlist(self, feature_set: FeatureSet, claim: int | None = None, reading: bool = False) -> Shortlist:
-        """Nobody is let in unless theirs is the likeliest face or all but, so it goes by the face.
+        """Whom to score for this probe: the likeliest faces, since nobody else could be let in.
 
-        Whoever's voice is likelier must be heard as well, since that keeps the door shut.
+        The likeliest voices are added as rivals, because a clearly likelier voice keeps the door shut.
         """
         embedded, patterned = self._embedded, self._patterned
         if len(self) <= LISTED_WHOLE:

@@ -1,4 +1,4 @@
-"""A whole recording as one take."""
+"""A whole recording as one sample."""
 
 from pathlib import Path
 

@@ -17,7 +17,7 @@ _WEIGHT_EVERY = 5  # frames of 10 ms
 
 
 def face_quality(view: FaceView) -> float:
-    """As good as the worst of light, size and focus."""
+    """From 0 to 1: the worst of the face's light, size and focus."""
     return float(
         min(_ramp(view.brightness, 10, 80), _ramp(view.eye_distance_px, 15, 45), _ramp(view.sharpness, 0.03, 0.11))
     )
@@ -46,7 +46,7 @@ def audio_weights(expert: TimeVarying, feature_set: FeatureSet, template: Templa
 
 
 def trace_of(sample: Sample, seen: Observation, expert: TimeVarying, template: Template | None) -> Trace:
-    """The whole take, timed from its start."""
+    """Reliability and weights over the whole sample, timed from its start. `template` is the candidate's."""
     feature_set, start_s, quality = seen.feature_set, seen.start_s, seen.quality
     moments_s = [*sample.times_s[:1], *sample.times_s[-1:], *(sight.t_s for sight in sample.sights)] or [0.0]
     zero_s = min(moments_s)

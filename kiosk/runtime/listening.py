@@ -1,9 +1,9 @@
-"""Gathering one live take, from the touch until the speech has ended."""
+"""The live feed of an attempt: what the capture pipeline sees and hears, gathered into one growing sample."""
 
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -15,18 +15,14 @@ from kiosk.domain.errors import CancelledError
 from kiosk.domain.signals import FEATURE_FPS, Sound
 from kiosk.experts.stream_gmms import TimeVarying
 from kiosk.features.cepstra import level_dbfs
-from kiosk.features.endpointing import LONGEST_PAUSE_S, LONGEST_READING_PAUSE_S
 from kiosk.features.sample import Sample, Speech
 from kiosk.features.summary import features_of
+from kiosk.recognition.pauses import STEP_S, last_word_s
 from kiosk.recognition.traces import audio_weights, signal_reliability
 from kiosk.runtime.pipeline import CapturePipeline
 
-SHORT_PAUSE_S = 0.2
-_READING_PAUSE_S = 1.5
-_BEGUN_AFTER_S = 0.9
 _DEVICE_SILENT_S = 2
 _CLOCKS_APART_S = 2
-_UPDATE_EVERY_S = 0.066
 _WEIGHED_FRAMES = 2 * FEATURE_FPS
 _FEWEST_WEIGHED = 20
 
@@ -39,7 +35,7 @@ class CaptureInterruptedError(Exception):
 
 @dataclass(frozen=True)
 class Gauges:
-    """How the take is going. It comes from the signal and the background models, so it is safe to show to anyone."""
+    """How the sample is going. It comes from the signal and the background models, so it is safe to show to anyone."""
 
     face: float = 0
     voice: float = 0
@@ -57,25 +53,21 @@ class Listener:
     expert: TimeVarying
     show: Callable[[Gauges], None]
 
-    def listen(
-        self,
-        question: Question,
-        cancel: threading.Event,
-        pace: Pace = USUAL,
-        shown_s: float | None = None,
-        at_pause: Callable[[Sample], bool] = lambda _: False,
-    ) -> Sample:
-        """With `shown_s`, when the digits appeared, speech that runs past the pace's limit is a timeout.
+    def feed(
+        self, question: Question, cancel: threading.Event, pace: Pace = USUAL, shown_s: float | None = None
+    ) -> Generator[Sample, None, None]:
+        """Record until this is closed, and yield the sample every `STEP_S`, as `pauses.capture` takes it.
 
-        `at_pause` is called once in each short pause, and may end the take there.
+        It raises if it is cancelled, or a device fails, or time runs out. With `shown_s`, when the digits appeared,
+        time also runs out for speech that goes on past the pace's limit.
         """
         pipeline, sample = self.pipeline, Sample(bool(question.digits), pace)
         began_s = heard_s = seen_s = updated_s = time.monotonic()
-        wall_lead_s, paused_at = time.time() - began_s, -FEATURE_FPS
+        wall_lead_s = time.time() - began_s
         with pipeline.recording(question) as features:
             while not cancel.is_set():
                 with suppress(queue.Empty):
-                    item = features.get(timeout=_UPDATE_EVERY_S)
+                    item = features.get(timeout=STEP_S)
                     if isinstance(item, Sound):
                         sample.add_sound(item)
                         heard_s = time.monotonic()
@@ -91,60 +83,15 @@ class Listener:
                     continue
                 if pipeline.problems or now_s - min(heard_s, seen_s) > _DEVICE_SILENT_S:
                     raise CaptureInterruptedError(Reason.DEVICE)
-                if now_s - updated_s < _UPDATE_EVERY_S or not len(sample.mel):
+                if now_s - updated_s < STEP_S or not len(sample.mel):
                     continue
                 updated_s, speech = now_s, sample.speech()
                 if shown_s is not None and last_word_s(sample) > shown_s + pace.answer_s:
                     raise CaptureInterruptedError(Reason.TIMEOUT)
-                if has_ended(sample):
-                    return sample
-                # The pictures may lag the sound.
-                if (
-                    (stop := new_pause(speech, paused_at))
-                    and sample.sights
-                    and sample.sights[-1].t_s >= last_word_s(sample)
-                ):
-                    paused_at = stop
-                    if at_pause(sample):
-                        return sample
+                yield sample
                 time_left = None if shown_s is None else 1 - (now_s - shown_s) / pace.answer_s
                 self.show(replace(_gauges(sample, speech, self.expert), digits=question.digits, time_left=time_left))
         raise CancelledError
-
-
-def last_word_s(sample: Sample) -> float:
-    span = sample.speech().span
-    return float(sample.times_s[span.stop - 1]) if span else -np.inf
-
-
-def new_pause(speech: Speech, last: int) -> int | None:
-    """The frame at which a short pause began, if it is still going on and is not the one that began at `last`."""
-    frames = SHORT_PAUSE_S * FEATURE_FPS
-    stop = speech.span.stop if speech.span else last
-    return (
-        stop
-        if stop - last > frames / 2 and not speech.active[stop:].any() and len(speech.active) - stop >= frames
-        else None
-    )
-
-
-def has_ended(sample: Sample) -> bool:
-    """After a pause, at the limit of length, or when nobody has begun in time."""
-    speech, pace = sample.speech(), sample.pace
-    now = len(speech.active)
-    if speech.span is None:
-        return now > pace.begin_s * FEATURE_FPS and not speech.active[-FEATURE_FPS // 4 :].any()
-    paused_s, spoken_s = (now - speech.span.stop) / FEATURE_FPS, (now - speech.span.start) / FEATURE_FPS
-    may_pause_s = _reader_may_pause_s(speech) if sample.with_digits else LONGEST_PAUSE_S
-    return bool(paused_s > max(may_pause_s, pace.pause_s) or spoken_s > pace.answer_s)
-
-
-def _reader_may_pause_s(speech: Speech) -> float:
-    """Longer for someone who has hardly begun, or who reads slowly. It never depends on what was said, or by whom."""
-    frames = np.flatnonzero(speech.active[speech.span])
-    if len(frames) < _BEGUN_AFTER_S * FEATURE_FPS:
-        return LONGEST_READING_PAUSE_S
-    return float(np.clip(1.6 * np.diff(frames).max() / FEATURE_FPS, _READING_PAUSE_S, LONGEST_READING_PAUSE_S))
 
 
 def _gauges(sample: Sample, speech: Speech, expert: TimeVarying) -> Gauges:

@@ -10,7 +10,7 @@ _ASIDE_ABOVE = 0.28  # of the picture's width
 
 
 def placement(frame: Frame, sight: Sight) -> Placement:
-    """Of the nearest face; of several faults, the one that costs most."""
+    """How the nearest face is placed. Of several faults, the one that harms recognition most."""
     face = max(sight.faces, key=lambda face: face.eye_distance_px, default=None)
     if face is None:
         return Placement.NOBODY

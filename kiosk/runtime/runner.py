@@ -1,11 +1,13 @@
-"""What people do at the kiosk. Each call blocks until it is done, so the window makes it on a worker thread."""
+"""Live attempts and enrolment samples. Each call blocks until it is done, so the window makes it on a worker thread."""
 
 import importlib
 import logging
+import math
 import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -14,8 +16,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from kiosk.capture.source import Devices
-from kiosk.decision.safety import VERIFIER
-from kiosk.decision.screening import is_muted
 from kiosk.domain.challenge import UNHURRIED, USUAL, Pace, Question, new_prompt
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import CancelledError
@@ -27,19 +27,18 @@ from kiosk.door.events import Credential, Permit
 from kiosk.door.service import DoorService
 from kiosk.engine.feed import Pulse
 from kiosk.engine.site import Site
-from kiosk.experts.catalogue import time_varying
 from kiosk.features.mesh import FaceMesh
-from kiosk.features.sample import Sample
 from kiosk.features.vision import Vision
+from kiosk.recognition.attempt import Attempt
 from kiosk.recognition.enrolment import check_pair, live_fault
-from kiosk.recognition.recogniser import Judged, Recogniser
-from kiosk.recognition.traces import face_quality, trace_of
-from kiosk.runtime.listening import CaptureInterruptedError, Gauges, Listener, last_word_s
+from kiosk.recognition.pauses import capture, is_muted
+from kiosk.recognition.recogniser import Recogniser
+from kiosk.recognition.traces import face_quality
+from kiosk.runtime.listening import CaptureInterruptedError, Gauges, Listener
 from kiosk.runtime.pipeline import CapturePipeline
 from kiosk.runtime.placement import placement
 from kiosk.runtime.prompts import chime, spoken_digits, spoken_instruction
 from kiosk.store.log import Detail, LoggedAttempt
-from kiosk.store.transaction import PERSON
 
 _NEW_DIGITS_AFTER_S = 5.0  # or someone could draw again and again, until the digits suit a recording
 _log = logging.getLogger(__name__)
@@ -57,9 +56,8 @@ class AttemptRunner:
         self.door = door
         self.gauges: Gauges | None = None  # of the take in progress
         self._asked_s = -_NEW_DIGITS_AFTER_S
-        self._weigher = time_varying(self.recogniser.matcher.comparators.background)
         self.pipeline = CapturePipeline(devices, Vision(self.recogniser.networks, mesh), site.settings.sound_delay_s)
-        self._listener = Listener(self.pipeline, self._weigher, lambda gauges: setattr(self, "gauges", gauges))
+        self._listener = Listener(self.pipeline, self.recogniser.matcher.time_varying, self._show)
 
     @property
     def placement(self) -> Placement:
@@ -67,12 +65,13 @@ class AttemptRunner:
         return placement(*picture) if picture else Placement.NOBODY
 
     def pulse(self) -> Pulse:
-        """The signal at this moment. Between takes there is only the best face."""
+        """The signal at this moment. Between samples there is only the best face."""
         pipeline, gauges = self.pipeline, self.gauges
         picture = pipeline.live_picture
         best = max(picture[1].faces, key=face_quality, default=None) if picture else None
         gauges = gauges or Gauges(face_quality(best) if best else 0)
-        light = best.brightness if best else picture[1].brightness if picture else 0
+        scene_light = picture[1].brightness if picture else 0
+        light = best.brightness if best else scene_light
         phi, psi = gauges.weights or (None, None)
         fps, lost = pipeline.fps if picture else 0, pipeline.drops.so_far().total()
         return Pulse(time.time(), gauges.face, gauges.voice, gauges.lips, phi, psi, gauges.snr_db, light, fps, lost)
@@ -82,7 +81,7 @@ class AttemptRunner:
     ) -> LoggedAttempt:
         """Listen, decide and log. Nobody is told of a decision that could not be logged.
 
-        The digits are drawn here, serve this take alone, and reach the screen only in its gauges.
+        The digits are drawn here, serve this attempt alone, and reach the screen only in its gauges.
         """
         before, settings = self.pipeline.drops.so_far(), self.site.settings
         question = Question(new_prompt() if settings.asks_digits else "", settings.challenge is not Challenge.ONLY)
@@ -92,10 +91,11 @@ class AttemptRunner:
             return report(Detail(Decision(Outcome.INCONCLUSIVE, Reason.PAUSED)))
         if question.digits and cancel.wait(self._asked_s + _NEW_DIGITS_AFTER_S - time.monotonic()):
             raise CancelledError
-        abandoned, verdicts = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED)), list[Detail]()
+        abandoned, attempt = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED)), None
         try:
             self._ask(question, language or settings.language)
-            detail = self._judge(question, permit.claim, UNHURRIED if unhurried else USUAL, cancel, verdicts)
+            attempt = self.recogniser.begin(claim, question if question.digits else None)
+            detail = self._run(attempt, question, UNHURRIED if unhurried else USUAL, cancel)
         except CancelledError:
             detail = abandoned
         except CaptureInterruptedError as interruption:
@@ -107,7 +107,8 @@ class AttemptRunner:
             self.gauges = None
         drops = self.pipeline.drops.so_far() - before
         # A grant that does not come tells of a refusal. So one counts however the take ended, or tries would be free.
-        refusal = next((verdict for verdict in verdicts if self._is_refused(verdict.decision)), None)
+        judged = attempt.judged if attempt else None
+        refusal = judged.detail if judged and judged.decision.reason in IDENTITY_REFUSALS else None
         if cancel.is_set():
             if refusal:
                 report(replace(refusal, drops=drops))
@@ -122,18 +123,18 @@ class AttemptRunner:
             self._devices.play(chime(outcome))
 
     def prepare_to_enrol(self) -> None:
-        """Its libraries take a second to import, which nobody should wait for after their last take."""
+        """Import the libraries that train templates now, so that nobody waits a second for them at the end."""
         for module in ("kiosk.models.hmm_training", "sklearn.mixture"):
             importlib.import_module(module)
 
     def enrolment_sample(
         self, digits: str, others: Sequence[tuple[str, Observation]], cancel: threading.Event, unhurried: bool = False
     ) -> Observation | Reason:
-        """A good take of these digits, or without any of the phrase; or why it must be done again."""
+        """Record these digits, or the phrase if there are none. Return the sample, or why it must be done again."""
+        feed = self._listener.feed(Question(digits, phrase=not digits), cancel, UNHURRIED if unhurried else USUAL)
         try:
-            sample = self._listener.listen(
-                Question(digits, phrase=not digits), cancel, UNHURRIED if unhurried else USUAL
-            )
+            with closing(feed):
+                sample = capture(feed)
         except CaptureInterruptedError as interruption:
             return interruption.reason
         finally:
@@ -157,7 +158,7 @@ class AttemptRunner:
         return decision.reason not in NOT_TRIES
 
     def _ask(self, question: Question, language: Language) -> None:
-        """The time limit runs from when the digits can first be known."""
+        """Show the digits, and speak the prompt if the door does. The time limit starts as they are shown."""
         settings = self.site.settings
         if settings.spoken_prompts:
             self._devices.play(spoken_instruction(settings.challenge, language))
@@ -165,42 +166,12 @@ class AttemptRunner:
         if settings.spoken_prompts:
             self._devices.play(np.concatenate([*spoken_digits(question.digits, language), chime(None)]))
 
-    def _judge(
-        self, question: Question, claim: int | None, pace: Pace, cancel: threading.Event, verdicts: list[Detail]
-    ) -> Detail:
-        """What the person is told. The take is judged once, into `verdicts`.
+    def _run(self, attempt: Attempt, question: Question, pace: Pace, cancel: threading.Event) -> Detail:
+        """Only digits have a time limit. The deadline is the usual one at any pace: `decide()` knows who is exempt."""
+        shown_s = self._asked_s if question.digits else None
+        deadline_s = math.inf if shown_s is None else shown_s + USUAL.answer_s
+        with closing(self._listener.feed(question, cancel, pace, shown_s)) as feed:
+            return attempt.run(feed, deadline_s).detail
 
-        A grant need not wait for the silence to last; a refusal does, or it would tell that the digits were right.
-        """
-        recogniser = self.recogniser
-        attempt = recogniser.begin(claim, question if question.digits else None)
-
-        def at_pause(sample: Sample) -> bool:
-            if not verdicts and attempt.at_pause(sample):
-                verdicts.append(self.detail_of(sample, recogniser.conclude(attempt, sample)))
-            return (
-                bool(verdicts)
-                and verdicts[0].decision.person is not None
-                and not self._is_refused(verdicts[0].decision)
-            )
-
-        sample = self._listener.listen(question, cancel, pace, self._asked_s if question.digits else None, at_pause)
-        if not verdicts:
-            verdicts.append(self.detail_of(sample, recogniser.conclude(attempt, sample)))
-        (detail,) = verdicts
-        if is_muted(sample):
-            return replace(detail, decision=Decision(Outcome.INCONCLUSIVE, Reason.MUTED))
-        person = self.site.store.directory().get(PERSON, detail.decision.person) if pace is UNHURRIED else None
-        if (
-            question.digits
-            and last_word_s(sample) > self._asked_s + USUAL.answer_s
-            and not (person and person.more_time)
-        ):
-            return Detail(Decision(Outcome.INCONCLUSIVE, Reason.TIMEOUT))
-        return detail
-
-    def detail_of(self, sample: Sample, judged: Judged) -> Detail:
-        gallery, candidate = self.recogniser.gallery, judged.decision.candidate or 0
-        template = gallery[candidate].get(VERIFIER) if candidate in gallery else None
-        trace = trace_of(sample, judged.seen, self._weigher, template)
-        return Detail(judged.decision, trace, findings=judged.findings.as_json() if judged.findings else None)
+    def _show(self, gauges: Gauges) -> None:
+        self.gauges = gauges

@@ -21,7 +21,7 @@ class Detail:
     decision: Decision
     trace: Trace = field(default_factory=Trace)
     drops: Mapping[str, int] = field(default_factory=dict)
-    findings: dict[str, Any] | None = None  # `engine.findings`, from which it can be decided again
+    findings: dict[str, Any] | None = None  # `decision.findings`, from which it can be decided again
 
     def event(self, door: int, member: int | None, local: datetime, trial: bool = False) -> Event:
         """`member` is whom the attempt is known to concern, and `local` its time on the door's wall."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from kiosk.decision.calibration import Calibration, Calibrator, Normal, Synchrony
-from kiosk.decision.safety import VERIFIER
+from kiosk.decision.policy import VERIFIER
 from kiosk.domain.errors import KioskError
 from kiosk.domain.quality import FAULTS, PICTURE_FAULTS, SOUND_FAULTS
 from kiosk.domain.scores import EXPERTS, FACE_EXPERTS, PHRASE_EXPERTS, VOICE_EXPERTS

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kiosk.domain.decision import Decision
+from kiosk.domain.decision import Decision, Vote
 from kiosk.domain.wording import plain_name, who
 from kiosk.fusion.rules import CASCADE_DEPTH
 from kiosk.ui import theme
@@ -104,9 +104,7 @@ class CascadePath(QWidget):
             name, vote = shown[index], decision.votes[shown[index]]
             asked, says, tone = name in decision.path, "Not asked", Tone.MUTED
             if name == decision.decided_by:
-                says, tone = (
-                    (f"✓ Accepts {who(vote.candidate, names)}", Tone.GOOD) if vote.accepts else ("✕ Rejects", Tone.BAD)
-                )
+                says, tone = _verdict(decision, vote, names)
             elif asked:
                 says, tone = "Not sure enough", Tone.TEXT
             step.title.setText(plain_name(name))
@@ -118,3 +116,12 @@ class CascadePath(QWidget):
             step.setProperty("state", str(tone))
             step.style().polish(step)
         self.setVisible(bool(shown))
+
+
+def _verdict(decision: Decision, vote: Vote, names: Mapping[int, str]) -> tuple[str, Tone]:
+    """What the deciding classifier said, with the first check that overruled it."""
+    if not vote.accepts:
+        return "✕ Rejects", Tone.BAD
+    if failed := [name for name, passed in decision.checks.items() if not passed]:
+        return f"Accepts {who(vote.candidate, names)}, but fails “{failed[0]}”", Tone.BAD
+    return f"✓ Accepts {who(vote.candidate, names)}", Tone.GOOD

@@ -154,7 +154,9 @@ class EnrolmentPage(Translated):
             if member and member.with_networks and not (runner and runner.recogniser.networks):
                 raise KioskError(f"{member.name} was enrolled with the networks, which are not loaded")
             if member and runner and self.second_look.isChecked():
-                runner.recogniser.check_may_add_look(member)
+                from kiosk.admin.enrolment import check_may_add_look
+
+                check_may_add_look(runner.recogniser, member)
             name, groups = (member.name, None) if member else (clean_name(typed), self.groups.text())
             self._details = Details(name, groups, more_time=str(self.more_time.isChecked()))
             self._details.check_for_newcomer(site.store)
@@ -181,11 +183,12 @@ class EnrolmentPage(Translated):
         taken, how = self.takes.hand_over(), (self._backend.actor, self.takes.override, self._agreed_to)
 
         def save(runner: "AttemptRunner") -> tuple[Person, str | None]:
+            from kiosk.admin.enrolment import add_look, enrol
             from kiosk.recognition.enrolment import EnrolmentSamples
 
             if member and adds_look:
-                return runner.recogniser.add_look(member, EnrolmentSamples.live(taken), *how), None
-            return runner.recogniser.enrol(member or details, EnrolmentSamples.live(taken), *how)
+                return add_look(runner.recogniser, member, EnrolmentSamples.live(taken), *how), None
+            return enrol(runner.recogniser, member or details, EnrolmentSamples.live(taken), *how)
 
         self._backend.complete(save, self._saved, self._refused)
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from kiosk.admin.enrolment import enrol
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import MisreadError
@@ -8,7 +9,7 @@ from kiosk.domain.signals import Sound
 from kiosk.engine.office.people import Details
 from kiosk.evaluation.protocol.forgery import music, one_track
 from kiosk.features.sample import Sample
-from kiosk.recognition.attempt import hear_digits
+from kiosk.recognition.analysis import hear_digits
 from kiosk.recognition.enrolment import EnrolmentSamples
 from kiosk.recognition.recogniser import Recogniser
 from tests.media import BABBLE, answer, sample_of, samples
@@ -97,5 +98,5 @@ def test_sound_that_is_no_answer_stays_out_even_with_the_luckiest_prompt(recogni
 def test_a_take_with_the_wrong_digits_is_named_and_nobody_is_enrolled(recogniser, ada_takes, ada_readings):
     mislabelled = [*ada_readings[:4], (ada_readings[4][0][::-1], ada_readings[4][1]), ada_readings[5]]
     with pytest.raises(MisreadError, match="05862: it does not sound like 26850"):
-        recogniser.enrol(Details("Eve"), actor="test", takes=EnrolmentSamples(ada_takes, True, mislabelled))
+        enrol(recogniser, Details("Eve"), actor="test", takes=EnrolmentSamples(ada_takes, True, mislabelled))
     assert recogniser.site.roster.names() == {1: "Ada"}

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kiosk.decision.decide import decide
 from kiosk.decision.findings import Findings
-from kiosk.decision.safety import Policy
+from kiosk.decision.policy import Policy
 from kiosk.experts.comparators import Comparators
 from kiosk.features.summary import observe
 from kiosk.features.vision import Vision
@@ -73,7 +74,7 @@ def test_among_many_the_shortlist_decides_as_scoring_everyone_would(data, lfw, n
             listed, numbers=tuple(everyone), scores=matcher.comparators.score(feature_set, list(everyone.values()))
         )
         stored = Findings.from_json(Findings(listed, (probe.quality,)).as_json())
-        quick, full = stored.decision(policy), Findings(whole, (probe.quality,)).decision(policy)
+        quick, full = decide(stored, policy), decide(Findings(whole, (probe.quality,)), policy)
         assert len(listed.numbers) <= 6
         assert (quick.person, quick.evidence.threshold) == (full.person, full.evidence.threshold)
         assert quick.person is None or quick.score == pytest.approx(full.score, rel=0.1)

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
+from kiosk.admin.enrolment import add_look, enrol
 from kiosk.capture.recording import Recording
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError, RecordingError
@@ -32,7 +33,7 @@ def door(data, models, tmp_path_factory):
     recogniser = Recogniser(Site(Settings(home=tmp_path_factory.mktemp("world"), models=models)))
     vision = Vision(recogniser.networks)
     takes = [(str(m), recogniser.observe(read_sample(javanese(data, 3, 2, m), vision))) for m in (1, 3, 4, 5, 6)]
-    recogniser.enrol(Details("Member"), EnrolmentSamples(takes, True), "test")
+    enrol(recogniser, Details("Member"), EnrolmentSamples(takes, True), "test")
     clip = javanese(data, 3, 2, 2)
     return recogniser, vision, pictures(clip), samples(clip)
 
@@ -213,7 +214,7 @@ def test_takes_that_would_make_a_degenerate_model_are_refused_with_the_reason(si
     }
     spoilt = "last", recogniser.observe(sample_of(vision, images, sounds[kind]))
     with pytest.raises(KioskError, match=f"last: .*{reason}"):
-        recogniser.enrol(Details("Eve"), EnrolmentSamples([*ada_takes, spoilt], True), "test", override=True)
+        enrol(recogniser, Details("Eve"), EnrolmentSamples([*ada_takes, spoilt], True), "test", override=True)
     assert site.roster.names() == {1: "Ada"}
 
 
@@ -230,7 +231,7 @@ def test_a_second_look_raises_the_evidence_for_that_look_and_is_not_taken_from_a
         takes = EnrolmentSamples(
             [(str(mood), recogniser.observe(bespectacled(who, mood, voice))) for mood in (1, 3, 4)], True
         )
-        return recogniser.add_look(recogniser.site.roster.find("1"), takes, "test")
+        return add_look(recogniser, recogniser.site.roster.find("1"), takes, "test")
 
     before = recogniser.identify(probe := bespectacled(3, 2)).evidence.face
     with pytest.raises(KioskError, match="not the face"):

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from kiosk.admin.enrolment import enrol
 from kiosk.capture.recording import Recording
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import DoubtfulFaceError, KioskError
@@ -97,8 +98,11 @@ def test_a_take_for_enrolment_is_checked_at_once(vision, picture, sound, fault):
 
 def test_the_same_take_twice_is_refused_and_nothing_is_stored(recogniser, ada_takes):
     with pytest.raises(KioskError, match="again: the same recording as take 1"):
-        recogniser.enrol(
-            Details("Eve"), actor="test", takes=EnrolmentSamples([*ada_takes[:2], ("again", ada_takes[0][1])], True)
+        enrol(
+            recogniser,
+            Details("Eve"),
+            actor="test",
+            takes=EnrolmentSamples([*ada_takes[:2], ("again", ada_takes[0][1])], True),
         )
     assert recogniser.site.roster.names() == {1: "Ada"}
 
@@ -116,7 +120,7 @@ def test_a_rule_with_other_experts_is_fitted_from_the_stored_features(site, visi
 
 def test_a_damaged_template_shuts_out_that_person_alone(recogniser, vision, home, caplog):
     ben = [(str(n), observe(read_sample(persona("ben", n), vision), None)) for n in (1, 2, 3)]
-    recogniser.enrol(Details("Ben"), actor="test", takes=EnrolmentSamples(ben, True))
+    enrol(recogniser, Details("Ben"), actor="test", takes=EnrolmentSamples(ben, True))
     with closing(sqlite3.connect(home / "kiosk.db")) as connection, connection:
         connection.execute("UPDATE records SET sealed = x'00' WHERE kind = 'templates' AND key = '1'")
     restarted = Recogniser(recogniser.site)
@@ -134,7 +138,7 @@ def real(data, models, tmp_path_factory):
             (str(m), observe(read_sample(javanese(data, person, 2, m), vision), recogniser.networks))
             for m in (1, 3, 4, 5, 6)
         ]
-        recogniser.enrol(Details(f"j{person}"), actor="test", takes=EnrolmentSamples(takes, True))
+        enrol(recogniser, Details(f"j{person}"), actor="test", takes=EnrolmentSamples(takes, True))
     return recogniser, vision
 
 
@@ -163,8 +167,8 @@ def test_a_take_in_quite_another_voice_is_not_enrolled(data, real):
         observe(sample_of(vision, pictures(c), s), recogniser.networks) for c, s in zip(clips, sounds, strict=True)
     ]
     with pytest.raises(KioskError, match="c: the voice is not the one in"):
-        recogniser.enrol(
-            Details("Two"), actor="test", takes=EnrolmentSamples(list(zip("abc", takes, strict=True)), True)
+        enrol(
+            recogniser, Details("Two"), actor="test", takes=EnrolmentSamples(list(zip("abc", takes, strict=True)), True)
         )
 
 
@@ -172,7 +176,8 @@ def test_takes_of_two_people_are_not_enrolled_as_one(data, real):
     recogniser, vision = real
     clips = [javanese(data, 5, 1, 1), javanese(data, 5, 1, 2), javanese(data, 7, 1, 1)]
     with pytest.raises(KioskError, match=r"07-01-01_01\.mp4: the face is not the one in"):
-        recogniser.enrol(
+        enrol(
+            recogniser,
             Details("Two"),
             actor="test",
             takes=EnrolmentSamples([(c.name, recogniser.observe(read_sample(c, vision))) for c in clips], True),
@@ -185,7 +190,8 @@ def test_in_a_mixed_gallery_each_is_judged_by_what_they_enrolled_with_until_they
     shutil.copytree(real[0].site.settings.home, home)
     clips = [javanese(data, 5, 2, mood) for mood in (1, 3, 4, 5, 6)]
     early = Recogniser(Site(Settings(home=home)))
-    person, pin = early.enrol(
+    person, pin = enrol(
+        early,
         Details("j5"),
         actor="test",
         takes=EnrolmentSamples([(c.name, early.observe(read_sample(c, vision))) for c in clips], True),
@@ -204,11 +210,11 @@ def test_in_a_mixed_gallery_each_is_judged_by_what_they_enrolled_with_until_they
     assert [decision.person for decision in decisions] == [1, 2, 3, None]
     assert ("face-net" in first.lineup, "face-net" in late.lineup) == (True, False)
     takes = EnrolmentSamples([(c.name, recogniser.observe(read_sample(c, real[1]))) for c in clips], True)
-    renewed, _ = recogniser.enrol(person, takes, "test")
+    renewed, _ = enrol(recogniser, person, takes, "test")
     assert (renewed.number, renewed.with_networks, "face-net" in tried()[2].lineup) == (3, True, True)
     assert try_pin(recogniser.site, 3, pin).decision.person == 3
     with pytest.raises(KioskError, match="networks, which are missing"):
-        early.enrol(renewed, takes, "test")
+        enrol(early, renewed, takes, "test")
 
 
 def test_a_template_is_never_compared_with_another_networks_embedding(data, real, monkeypatch):
@@ -282,8 +288,8 @@ def test_a_face_is_not_enrolled_under_a_second_name_with_other_words_unless_the_
         [(c.name, recogniser.observe(read_sample(c, real[1] if with_networks else vision))) for c in clips], False
     )
     with pytest.raises(DoubtfulFaceError, match=r"already, as j3 \(member 2\)"):
-        recogniser.enrol(Details("Someone Else"), takes, "test")
-    assert recogniser.enrol(Details("Her Twin"), takes, "test", override=True)[0].number == 3
+        enrol(recogniser, Details("Someone Else"), takes, "test")
+    assert enrol(recogniser, Details("Her Twin"), takes, "test", override=True)[0].number == 3
 
 
 def test_one_members_enrolment_is_not_replaced_by_another_face(data, real):
@@ -292,4 +298,4 @@ def test_one_members_enrolment_is_not_replaced_by_another_face(data, real):
         [(str(m), recogniser.observe(read_sample(javanese(data, 9, 2, m), vision))) for m in (1, 2, 3)], True
     )
     with pytest.raises(DoubtfulFaceError, match="not the face that j1 enrolled"):
-        recogniser.enrol(recogniser.site.roster.find("1"), takes, "test")
+        enrol(recogniser, recogniser.site.roster.find("1"), takes, "test")

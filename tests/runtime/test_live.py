@@ -24,7 +24,8 @@ from kiosk.engine.office import people
 from kiosk.engine.site import Site
 from kiosk.features.sample import Sample
 from kiosk.features.vision import Sight
-from kiosk.runtime.listening import has_ended
+from kiosk.recognition.attempt import Attempt
+from kiosk.recognition.pauses import has_ended
 from kiosk.runtime.pipeline import CapturePipeline
 from kiosk.runtime.runner import AttemptRunner
 from tests.media import BABBLE, actor, persona, samples
@@ -191,8 +192,8 @@ def test_a_grant_comes_at_the_first_pause_and_a_refusal_waits_though_its_digits_
     ada, ben, takes = Persona("ada").at_door, Persona("ben").at_door, []
     films = iter([ada, lambda q: SimpleNamespace(path=ADA, frames=ben(q).frames, whole_sound=ada(q).whole_sound)])
     runner = open_runner(Player(Recording(ADA), lambda q: next(films)(q)).devices, challenge=Challenge.ONLY)
-    conclude = runner.recogniser.conclude
-    monkeypatch.setattr(runner.recogniser, "conclude", lambda e, take: (takes.append(take), conclude(e, take))[1])
+    judge = Attempt._judge
+    monkeypatch.setattr(Attempt, "_judge", lambda attempt, take: (takes.append(take), judge(attempt, take))[1])
     decisions = [runner.attempt(threading.Event()).decision for _ in range(2)]
     assert [(decision.person, decision.challenge) for decision in decisions] == [(1, True), (None, True)]
     assert [has_ended(take) for take in takes] == [False, True]
@@ -206,8 +207,8 @@ def test_a_refusal_is_logged_and_counted_though_the_attempt_is_given_up_before_i
         Recording(ADA), lambda q: SimpleNamespace(path=ADA, frames=ben(q).frames, whole_sound=ada(q).whole_sound)
     )
     runner = open_runner(dubbed.devices, challenge=Challenge.ONLY)
-    conclude = runner.recogniser.conclude
-    monkeypatch.setattr(runner.recogniser, "conclude", lambda *given: (conclude(*given), cancel.set())[0])
+    judge = Attempt._judge
+    monkeypatch.setattr(Attempt, "_judge", lambda *given: (judge(*given), cancel.set())[0])
     with pytest.raises(CancelledError):
         runner.attempt(cancel)
     with site.store.copy.read() as transaction:

@@ -7,14 +7,17 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from kiosk.decision.checks import CHECKS
+from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason, Trace
 from kiosk.domain.settings import load_settings
 from kiosk.engine.office import rules
+from kiosk.recognition.pauses import replayed
 from kiosk.recognition.recogniser import Recogniser
 from kiosk.recognition.recordings import read_sample
 from kiosk.store.log import Detail
 from tests.doors import log_attempt
-from tests.media import actor, persona
+from tests.media import actor, answer, persona, sample_of
 from tests.ui.test_window import column
 
 GRANTED = Decision(Outcome.GRANTED, Reason.MATCH, 1)
@@ -68,8 +71,8 @@ def test_an_attempt_says_why_and_is_exported_in_three_forms(wait, site, dashboar
         "✓ Face",
         "✕ Voice",
         "✓ Together",
-        "✓ Lip sync",
     ]
+    assert "Lips in sync" in view.facts.text()
     for kind, button in view.exports.items():
         monkeypatch.setattr(
             "PySide6.QtWidgets.QFileDialog.getSaveFileName", lambda *_, kind=kind: (str(tmp_path / f"a.{kind}"), "")
@@ -109,11 +112,24 @@ def test_trends_go_by_the_doors_own_clock_and_give_advice(wait, either, dashboar
     wait(lambda: (trends.total.text()[:2], trends.advice.text()) == ("4 ", "The traces call for no change."))
 
 
+def test_an_attempt_shows_the_checks_that_were_made_and_which_one_overruled_the_cascade(
+    wait, site, vision, dashboard_of
+):
+    replay = sample_of(vision, *answer("ada", "70428"), True)
+    site.doorway.record(Recogniser(site).begin(question=Question("82407")).run(replayed(replay)).detail, None)
+    view = dashboard_of(site).history.chosen
+    wait(lambda: view.attempt)
+    shown = [label.text().split("\n")[0] for label in view.checks if label.isVisible()]
+    assert [line[2:] for line in shown] == [check.name for check in CHECKS if check.name != "Claim enrolled"]
+    assert "✕ Right digits" in shown
+    assert any(step.says.text().startswith("Accepts Ada, but fails") for step in view.path.steps)
+
+
 def test_a_rule_is_tried_on_past_attempts_and_changes_nothing_until_it_is_applied(wait, site, vision, dashboard_of):
     recogniser = Recogniser(site)
     for clip in (persona("ada", 6), persona("stranger", 1)):
-        judged = recogniser.conclude(recogniser.begin(), read_sample(clip, vision))
-        log_attempt(site, Detail(judged.decision, findings=judged.findings.as_json()))
+        judged = recogniser.begin().run(replayed(read_sample(clip, vision)))
+        log_attempt(site, judged.detail)
     dashboard = dashboard_of(site)
     dashboard.show_view(view := dashboard.what_if)
     for rule, said in (

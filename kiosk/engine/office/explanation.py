@@ -1,10 +1,11 @@
 """Why one attempt went as it did, in words and as files."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from kiosk.decision.checks import CHECKS
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason
 from kiosk.domain.files import write_private
 from kiosk.domain.sheets import Cell, write_csv
@@ -22,25 +23,35 @@ _ON_A_BAR = {
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckResult:
     name: str
+    sentence: str
     passed: bool
-    measure: str = ""
+    measure: str  # its evidence against its threshold, where it has them
 
 
-def checks(decision: Decision) -> list[Check]:
-    """Those that were made."""
-    found = [*_bars(decision.evidence, ""), *_bars(decision.digits_evidence, " in the digits")]
-    others = {"The right digits": decision.challenge, "Lip motion": decision.lip_motion, "Lip sync": decision.lip_sync}
-    return found + [Check(name, passed) for name, passed in others.items() if passed is not None]
+def checks(decision: Decision) -> list[CheckResult]:
+    """Those of `CHECKS` that were made, in their order."""
+    results, figures = decision.checks or _results_of_release_0_2(decision), _figures(decision.evidence)
+    measures = {name: _measure(*pair) for name, pair in figures.items()}
+    measures["Speaker of digits"] = ", ".join(
+        f"{name.lower()} {_measure(*pair)}" for name, pair in _figures(decision.digits_evidence).items()
+    )
+    return [
+        CheckResult(check.name, check.sentence, results[check.name], measures.get(check.name, ""))
+        for check in CHECKS
+        if check.name in results
+    ]
 
 
 def sentence(attempt: LoggedAttempt, names: Mapping[int, str]) -> str:
     decision, words = attempt.decision, EXPLANATIONS[attempt.decision.reason]
     concerned = who(attempt.event.member or decision.face_of, names)
-    whom = f" ({concerned})" if attempt.event.member else f" (the face of {concerned})" if concerned else ""
+    whom = ""
+    if concerned:
+        whom = f" ({concerned})" if attempt.event.member else f" (the face of {concerned})"
     failed = [check for check in checks(decision) if check.name == _ON_A_BAR.get(decision.reason) and not check.passed]
-    measure = f", with evidence of {failed[0].measure}" if failed else ""
+    measure = f", with evidence of {failed[0].measure}" if failed and failed[0].measure else ""
     return f"{OUTCOME_WORDS[decision.outcome]}{whom}: {words[0].lower()}{words[1:]}{measure}."
 
 
@@ -66,16 +77,27 @@ def write_traces(file: Path, attempt: LoggedAttempt) -> None:
     write_csv(file, columns, [[t_s, int(start_s <= t_s <= end_s), *rows[t_s]] for t_s in sorted(rows)])
 
 
-def _bars(evidence: Evidence | None, where: str) -> Iterator[Check]:
-    """Lip sync counts towards the voice's bar."""
+def _figures(evidence: Evidence | None) -> dict[str, tuple[float, float]]:
+    """The evidence and the threshold of each check that has them, by its name. Lip sync counts with the voice."""
     if evidence is None:
-        return
+        return {}
     face, voice = evidence.face, evidence.voice
     measured = {
         "Face": (face, evidence.face_bar),
-        "Voice": (voice and voice + (evidence.lip_sync or 0), evidence.voice_bar),
+        "Voice": (None if voice is None else voice + (evidence.lip_sync or 0), evidence.voice_bar),
         "Together": (None if face is None or voice is None else face + voice, evidence.threshold),
     }
-    for name, (value, bar) in measured.items():
-        if value is not None and bar is not None:
-            yield Check(name + where, value >= bar, f"{value:.1f} against a bar of {bar:.1f}")
+    return {name: (value, bar) for name, (value, bar) in measured.items() if value is not None and bar is not None}
+
+
+def _measure(value: float, bar: float) -> str:
+    return f"{value:.1f} against a bar of {bar:.1f}"
+
+
+def _results_of_release_0_2(decision: Decision) -> dict[str, bool]:
+    """Releases up to 0.2 logged no results of checks, but some follow from the figures that they did log."""
+    results = {name: value >= bar for name, (value, bar) in _figures(decision.evidence).items()}
+    if of_digits := _figures(decision.digits_evidence):
+        results["Speaker of digits"] = all(value >= bar for value, bar in of_digits.values())
+    others = {"Right digits": decision.challenge, "Lip motion": decision.lip_motion}
+    return results | {name: passed for name, passed in others.items() if passed is not None}

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from kiosk.decision.decide import decide
 from kiosk.decision.findings import Findings
-from kiosk.decision.safety import Policy
+from kiosk.decision.policy import Policy
 from kiosk.domain.decision import Decision, Reason
 from kiosk.domain.events import Event, Filter, Kind
 from kiosk.domain.settings import Settings
@@ -14,6 +15,7 @@ from kiosk.recognition.fitted import site_fitted
 from kiosk.store.log import LoggedAttempt
 
 LATEST = 2000  # attempts that are replayed
+# Release 0.2 logged findings that do not show these two, so a replay would overlook them.
 _NOT_BY_SCORES = (Reason.NETWORKS_MISSING, Reason.MUTED)
 
 
@@ -59,7 +61,7 @@ def replay(site: Site, wanted: Filter, proposed: Settings) -> Replay:
         detail = LoggedAttempt.of(event).detail
         if detail.findings and detail.decision.reason not in _NOT_BY_SCORES:
             findings = Findings.from_json(detail.findings)
-            count, change = count + 1, Changed(event, findings.decision(now), findings.decision(then))
+            count, change = count + 1, Changed(event, decide(findings, now), decide(findings, then))
             scored.update(findings.main.scores.gallery)
             if change.now.person != change.then.person:
                 changed.append(change)

@@ -1,4 +1,4 @@
-"""Who is enrolled for the benchmark, and the takes that try the door."""
+"""Who is enrolled for the benchmark, and the samples that try the door."""
 
 import random
 from collections import defaultdict
@@ -56,7 +56,7 @@ def personas(recogniser: Recogniser, vision: Vision) -> BenchCast:
 
 
 def recorded(manifest: Path, recogniser: Recogniser, vision: Vision) -> BenchCast:
-    """The first two people of a list of clips. Each enrols on five takes of a phrase, and the first tries the rest."""
+    """The first two people of a list of clips. Each enrols on five clips, and the first tries the rest."""
     people: dict[str, list[Path]] = defaultdict(list)
     for clip in sorted(read_manifest(manifest), key=lambda clip: (clip.person, clip.phrase, clip.path)):
         people[clip.person].append(clip.path)

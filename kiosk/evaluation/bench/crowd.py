@@ -1,4 +1,4 @@
-"""Synthetic people in a real store. Each has a sketch of their own, and all share one person's heavy templates."""
+"""Synthetic people in a real store. Each has their own index entry, and all share one person's heavy templates."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,14 +1,15 @@
-"""The time from the last word to the decision, and from the last take to an enrolment."""
+"""The time from the last word to the decision, and from the last sample to an enrolment."""
 
 import gc
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 
 import numpy as np
 
-from kiosk.domain.signals import FEATURE_FPS, SAMPLE_RATE, VIDEO_FPS, Sound
+from kiosk.admin.enrolment import enrol
+from kiosk.domain.signals import Sound
 from kiosk.engine.office import people
 from kiosk.engine.office.people import Details
 from kiosk.evaluation.bench.cast import BenchCast, Probe
@@ -17,14 +18,13 @@ from kiosk.features.geometry import NETWORK_PART, Face
 from kiosk.features.mesh import FaceMesh
 from kiosk.features.sample import Sample
 from kiosk.models.networks import Networks
-from kiosk.runtime.listening import has_ended, last_word_s, new_pause
+from kiosk.recognition.pauses import SHORT_PAUSE_S, last_word_s, replayed
 from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.log import LoggedAttempt
 from kiosk.store.transaction import BIOMETRICS
 
-_BLOCK = SAMPLE_RATE // VIDEO_FPS
 _PORTRAIT_EVERY = 3  # frames, as at the door
-_HISS = 0.003  # makes each take a new one
+_HISS = 0.003  # makes each sample a new one
 
 
 @dataclass(frozen=True)
@@ -51,31 +51,35 @@ def decisions(runner: AttemptRunner, probes: Sequence[Probe], member: int, count
 
 
 def attempt(runner: AttemptRunner, probe: Probe, seed: int) -> Tried:
-    """The take arrives as at the door, but with no waiting. All the work from the last word on is counted."""
+    """Run the door's attempt on a recording, with no waiting. All its work after the last word is counted."""
     recogniser, sound = runner.recogniser, probe.sound
     recogniser.gallery.unload()
-    attempt, sample = recogniser.begin(None, probe.question), Sample(probe.question is not None)
-    samples = sound.samples + np.random.default_rng(seed).normal(0, _HISS * sound.samples.std(), len(sound.samples))
-    sights, paused_at, work_ms = list(probe.sights), -FEATURE_FPS, 0.0
-    for start in range(0, len(samples), _BLOCK):
-        sample.add_sound(
-            block := Sound(sound.t_s + start / SAMPLE_RATE, samples[start : start + _BLOCK].astype(np.float32))
-        )
-        while sights and sights[0].t_s < block.end_s:
-            sample.add_sight(sights.pop(0))
-        if has_ended(sample):
-            break
-        if stop := new_pause(sample.speech(), paused_at):
-            paused_at, started = stop, time.perf_counter()
-            whole = attempt.at_pause(sample)
-            work_ms = 1000 * (time.perf_counter() - started)
-            if whole:
-                break
-    judged = recogniser.conclude(attempt, sample)
-    started = time.perf_counter()
-    logged = runner.door.present_biometrics(runner.detail_of(sample, judged))
-    waited_ms = 1000 * (sample.times_s[-1] - last_word_s(sample))
-    return Tried(work_ms + judged.decision.ms, 1000 * (time.perf_counter() - started), waited_ms, logged)
+    hiss = np.random.default_rng(seed).normal(0, _HISS * sound.samples.std(), len(sound.samples))
+    recorded = Sample.of(
+        probe.sights, Sound(sound.t_s, (sound.samples + hiss).astype(np.float32)), probe.question is not None
+    )
+    feed = _TimedFeed(recorded)
+    judged = recogniser.begin(None, probe.question).run(feed)
+    decided_s = time.perf_counter()
+    logged = runner.door.present_biometrics(judged.detail)
+    logging_ms = 1000 * (time.perf_counter() - decided_s)
+    return Tried(1000 * (decided_s - feed.pause_began_s), logging_ms, 1000 * feed.silence_s, logged)
+
+
+class _TimedFeed:
+    """A recording as an attempt's feed, which notes when the silence after the last word became a pause."""
+
+    def __init__(self, recorded: Sample) -> None:
+        self._recorded = recorded
+        self.pause_began_s = time.perf_counter()
+        self.silence_s = 0.0  # how much of the recording has been handed over since the last word
+
+    def __iter__(self) -> Iterator[Sample]:
+        for sample in replayed(self._recorded):
+            self.silence_s = float(sample.times_s[-1] - last_word_s(sample))
+            if self.silence_s < SHORT_PAUSE_S:
+                self.pause_began_s = time.perf_counter()
+            yield sample
 
 
 def networks_afterwards(networks: Networks, probes: Sequence[Probe]) -> float:
@@ -100,7 +104,7 @@ def enrolment_ms(runner: AttemptRunner, cast: BenchCast, member: int) -> tuple[f
     for _ in range(3):
         people.remove(store, "bench", str(member))
         runner.recogniser.refresh()
-        times_ms.append(ms(lambda: runner.recogniser.enrol(Details("Member"), cast.member, "bench")))
+        times_ms.append(ms(lambda: enrol(runner.recogniser, Details("Member"), cast.member, "bench")))
         member = runner.site.roster.find("Member").number
     with store.copy.read() as transaction:
         size = sum(len(transaction.get_bytes(kind, member) or b"") for kind in BIOMETRICS)
@@ -113,8 +117,8 @@ def growth(runner: AttemptRunner, probes: Sequence[Probe], count: int) -> Figure
     for attempts in (count // 10, count):
         for seed, probe in enumerate(islice(cycle(probes), attempts)):
             sample = Sample.of(probe.sights, probe.sound, probe.question is not None)
-            judged = runner.recogniser.conclude(runner.recogniser.begin(None, probe.question), sample)
-            runner.door.present_biometrics(runner.detail_of(sample, judged))
+            judged = runner.recogniser.begin(None, probe.question).run(replayed(sample))
+            runner.door.present_biometrics(judged.detail)
             if seed % 10 == 0:
                 runner.recogniser.gallery.unload()
         gc.collect()

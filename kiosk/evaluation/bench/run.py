@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import URL
 
+from kiosk.admin.enrolment import enrol
 from kiosk.capture.source import Devices
 from kiosk.domain.settings import Settings
 from kiosk.door.service import DoorService
@@ -58,8 +59,8 @@ def _parts(plan: BenchPlan, site: Site, folder: Path) -> Iterator[Figures]:
     vision = Vision(networks)
     who = cast.recorded(plan.clips, recogniser, vision) if plan.clips else cast.personas(recogniser, vision)
     if plan.people > 1:
-        recogniser.enrol(Details("Colleague"), who.colleague, "bench")
-    member = recogniser.enrol(Details("Member"), who.member, "bench")[0].number
+        enrol(recogniser, Details("Colleague"), who.colleague, "bench")
+    member = enrol(recogniser, Details("Member"), who.member, "bench")[0].number
 
     for size in sorted({min(size, plan.people) for size in (_FEW, _MANY, plan.people)}):
         if size > 2:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from kiosk.decision.findings import Part
 from kiosk.domain.errors import KioskError
 from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.scores import Scores
@@ -13,7 +14,9 @@ from kiosk.evaluation.protocol.conditions import CLEAN, Condition
 from kiosk.evaluation.protocol.manifest import Clip
 from kiosk.evaluation.protocol.observations import Corpus
 from kiosk.evaluation.protocol.workers import run_jobs
-from kiosk.experts.comparators import Comparators
+from kiosk.experts.comparators import Comparators, Templates
+from kiosk.recognition.gallery import Gallery
+from kiosk.recognition.matcher import Matcher
 
 _MOST_ROTATIONS = 6
 _MOST_TAKES = 10
@@ -35,8 +38,18 @@ class ScoredRound:
     people: Sequence[str]  # the order of every row of scores
     probes: Sequence[Clip]
     scores: Mapping[Condition, Mapping[Clip, Scores]]  # a clip that could not be read has none
-    # By condition and person: each enrolment take, spoilt like the probes, against their other takes.
+    # By condition and person: each enrolment clip, spoilt like the probes, against their other enrolment clips.
     rehearsals: Mapping[tuple[Condition, str], Sequence[Scores]]
+    # By condition, fold and probe: what the door's matcher made of it. Member numbers are positions in the fold.
+    matched: Mapping[tuple[Condition, int, Clip], Part] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Door:
+    """The door's matcher, and who is enrolled in each fold's gallery."""
+
+    matcher: Matcher
+    folds: Sequence[set[str]]
 
 
 def rounds(clips: Sequence[Clip], phrase: bool) -> list[Round]:
@@ -93,8 +106,12 @@ def score_rounds(
     comparators: Comparators,
     phrase: bool,
     rehearsing: Comparators | None = None,
+    door: Door | None = None,
 ) -> list[ScoredRound]:
-    """Enrol on clean clips, and score every probe in every condition against everyone."""
+    """Enrol on clean clips, and score every probe in every condition against everyone, as the papers' systems need.
+
+    With a `door`, each probe is also matched as the door would match it.
+    """
     jobs = []
     for one in divisions:
         clips = [*one.probes, *(clip for own in one.enrolments.values() for clip in own)]
@@ -102,7 +119,7 @@ def score_rounds(
             condition: {clip: seen[clip].feature_set for clip in clips if clip in seen}
             for condition, seen in corpus.observations.items()
         }
-        jobs.append((one, feature_sets, comparators, rehearsing, phrase))
+        jobs.append((one, feature_sets, comparators, rehearsing, door, phrase))
     return run_jobs("Scores", _score_round, jobs)
 
 
@@ -111,6 +128,7 @@ def _score_round(
     feature_sets: Mapping[Condition, Mapping[Clip, FeatureSet]],
     comparators: Comparators,
     rehearsing: Comparators | None,
+    door: Door | None,
     phrase: bool,
 ) -> ScoredRound:
     clean = feature_sets[CLEAN]
@@ -126,7 +144,31 @@ def _score_round(
             others = rehearsing.enrol([clean[clip] for clip in takes[person] if clip != held_out], phrase)
             for condition, seen in feature_sets.items():
                 rehearsals[condition, person].append(rehearsing.score(seen[held_out], [others]))
-    return ScoredRound(one.turn, list(takes), one.probes, scores, dict(rehearsals))
+    matched = _match(one.probes, feature_sets, dict(zip(takes, gallery, strict=True)), door) if door else {}
+    return ScoredRound(one.turn, list(takes), one.probes, scores, dict(rehearsals), matched)
+
+
+def _match(
+    probes: Sequence[Clip],
+    feature_sets: Mapping[Condition, Mapping[Clip, FeatureSet]],
+    templates: Mapping[str, Templates],
+    door: Door,
+) -> dict[tuple[Condition, int, Clip], Part]:
+    networks = next((features.networks for features in feature_sets[CLEAN].values()), "")
+    matched = {}
+    for fold, enrolled in enumerate(door.folds):
+        gallery = fold_gallery(templates, enrolled, door.matcher, networks)
+        for condition, seen in feature_sets.items():
+            for clip in probes:
+                if clip in seen:
+                    matched[condition, fold, clip] = door.matcher.measure(seen[clip], gallery, claim=None)
+    return matched
+
+
+def fold_gallery(templates: Mapping[str, Templates], enrolled: set[str], matcher: Matcher, networks: str) -> Gallery:
+    """Those of a round's people who are `enrolled` in a fold, numbered from 0 in the round's order."""
+    members = [own for person, own in templates.items() if person in enrolled]
+    return Gallery.of(dict(enumerate(members)), matcher.comparators.background, networks)
 
 
 def set_background_apart(clips: Sequence[Clip], seed: int) -> list[Clip]:

@@ -56,7 +56,7 @@ def under_speech(moving: Sequence[Sight], sound: Sound, rng: np.random.Generator
 
 
 def pitched(sights: Sequence[Sight], sound: Sound, semitones: float) -> tuple[list[Sight], Sound]:
-    """The whole take played faster or slower, which shifts the pitch and the formants alike."""
+    """The whole sample played faster or slower, which shifts the pitch and the formants alike."""
     speed = 2 ** (semitones / 12)
     samples = soxr.resample(sound.samples, SAMPLE_RATE * speed, SAMPLE_RATE)
     return one_track(sights, [sight.t_s / speed for sight in sights]), Sound(sound.t_s / speed, samples)

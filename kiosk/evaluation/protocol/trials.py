@@ -9,8 +9,10 @@ from statistics import NormalDist
 import numpy as np
 
 from kiosk.decision.calibration import Calibration, Normal, Tuning
-from kiosk.decision.judgement import judge
-from kiosk.decision.safety import Policy, normalised
+from kiosk.decision.comparison import normalised
+from kiosk.decision.decide import decide
+from kiosk.decision.findings import Findings, Part
+from kiosk.decision.policy import Policy
 from kiosk.decision.screening import unusable
 from kiosk.domain.quality import Quality
 from kiosk.domain.scores import Scores
@@ -37,6 +39,7 @@ class Trial:
     scores: Scores  # empty for a clip that could not be read
     quality: Quality | None
     members: Mapping[str, Normal]  # eq. 5 of Erzin et al. for this gallery, where it was measured
+    matched: Part | None = None  # by the door's matcher, with its shortlist; `scores` are of the whole gallery
 
     @property
     def position(self) -> int:
@@ -53,7 +56,7 @@ class Answers:
     bars: Sequence[float]
     threshold: Array | float  # the default: one for all, or (n,)
     granted: Array | None = None  # (n,) where the default decision is more than a threshold
-    unusable: Array | bool = False  # (n,) where there is a score, but the take was not fit to decide on
+    unusable: Array | bool = False  # (n,) where there is a score, but the sample was not fit to decide on
 
     def decide(self, threshold: Array | float) -> tuple[Array, Array, Array]:
         """The decider's score, its candidate, and whether it accepts; `threshold` broadcasts against (n,)."""
@@ -86,12 +89,13 @@ def trials_of(
                 if seen is None and clip.person not in gallery:
                     continue  # a stranger who never reached the door must not flatter the false-accept rate
                 scores = one.scores[condition].get(clip, Scores({}, {})).among(columns)
-                trials.append(Trial(clip, fold, gallery, scores, seen.quality if seen else None, members))
+                matched = one.matched.get((condition, fold, clip))
+                trials.append(Trial(clip, fold, gallery, scores, seen.quality if seen else None, members, matched))
     return trials
 
 
 def _members(scored: Sequence[ScoredRound], enrolled: set[str], condition: Condition) -> dict[str, Normal]:
-    """What members' scores are like in this condition, from the enrolment takes of this gallery alone."""
+    """What members' scores are like in this condition, from the enrolment clips of this gallery alone."""
     own = defaultdict(list)
     for scores in (
         s for one in scored for person in sorted(enrolled) for s in one.rehearsals.get((condition, person), ())
@@ -122,18 +126,15 @@ def rule_answers(rule: Rule, opinions: Sequence[dict[str, Opinion]], tuning: Tun
 
 
 def door_answers(trials: Sequence[Trial], policy: Policy) -> Answers:
-    """The door's own decision. Its curve is that of the fused evidence, before the safety rules."""
+    """The door's own decision, with the challenge off. Its curve is that of the fused evidence, before the checks."""
     best, candidates = np.full((len(trials), 1), -np.inf), np.full((len(trials), 1), -1)
     granted = np.zeros(len(trials), bool)
     for row, trial in enumerate(trials):
-        if trial.quality:
-            decision = judge(trial.scores, trial.quality, range(len(trial.gallery)), policy)
+        if trial.matched and trial.quality:
+            decision = decide(Findings(trial.matched, (trial.quality,)), policy)
+            granted[row] = decision.person is not None
             if decision.score is not None:
-                best[row], candidates[row], granted[row] = (
-                    decision.score,
-                    decision.candidate,
-                    decision.person is not None,
-                )
+                best[row], candidates[row] = decision.score, decision.candidate
     unfit = np.array([trial.quality is None or unusable(trial.quality) is not None for trial in trials])
     return Answers(best, candidates, (), 0.0, granted, unfit)
 

@@ -7,14 +7,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kiosk.decision.safety import VERIFIER, Policy
-from kiosk.domain.scores import LIP_SYNC, NETWORK_EXPERTS
+from kiosk.decision.policy import VERIFIER, Policy
+from kiosk.domain.scores import LIP_SYNC, NETWORK_EXPERTS, UNKNOWN, Scores
 from kiosk.evaluation.protocol.conditions import CLEAN
 from kiosk.evaluation.protocol.metrics import Truth, measure
 from kiosk.evaluation.protocol.trials import Answers, Trial, door_answers, equal_sum_answers
 from kiosk.evaluation.protocol.variants import NO_COPIES, SINGLE_FRAMES, UNWEIGHTED, variant
 from kiosk.evaluation.protocol.workers import run_jobs
-from kiosk.evaluation.studies.experiment import DOOR, EQUAL_SUM, Experiment, Result
+from kiosk.evaluation.studies.experiment import DOOR, EQUAL_SUM, FIXED_WEIGHTS, Experiment, Result
 from kiosk.fusion.rule_parser import parse_rule
 
 System: TypeAlias = Callable[[Sequence[Trial], Policy], Answers]
@@ -26,17 +26,18 @@ POOLED = "pooled"
 def study_ablation(experiment: Experiment) -> list[dict[str, Any]]:
     """The door and the baseline in each condition; then every system over all of them, under one threshold."""
     systems: dict[str, System] = {
-        "quality in the scores": _without_quality,
+        "quality in the scores": partial(_door_with, _without_quality),
         "the cohort": _without_cohort,
         "the cascade": _without_cascade,
-        "Φ and Ψ": _with_fixed_weights,
-        "lip sync": partial(_with_scores, LIP_SYNC, None),
+        "Φ and Ψ": partial(_door_with, _with_fixed_weights),
+        "lip sync": partial(_door_with, _without_lip_sync),
     }
     whole: dict[str, System] = {DOOR: door_answers}
     if set(NETWORK_EXPERTS) <= experiment.answering:
         whole[EQUAL_SUM] = equal_sum_answers
         changes = {"averaging dim frames": SINGLE_FRAMES, "weighting frames": UNWEIGHTED, "blurred copies": NO_COPIES}
-        systems = {part: partial(_with_scores, None, change) for part, change in changes.items()} | systems
+        varied = {part: partial(_door_with, partial(_with_variant, change)) for part, change in changes.items()}
+        systems = {**varied, **systems}
     pooled = [trial for trials in experiment.trials.values() for trial in trials]
     jobs = [(name, system, str(c), trials) for name, system in whole.items() for c, trials in experiment.trials.items()]
     parts = {f"{DOOR} without {part}": system for part, system in systems.items()}
@@ -57,28 +58,38 @@ def _row(
     return row | {"margin": round(float(low - high), 1) if np.isfinite([low, high]).all() else None}
 
 
-def _with_scores(dropped: str | None, change: str | None, trials: Sequence[Trial], policy: Policy) -> Answers:
+def _door_with(change: Callable[[Scores], Scores], trials: Sequence[Trial], policy: Policy) -> Answers:
+    """The door's answers, once `change` has been made to the scores that its matcher gave."""
+
     def changed(trial: Trial) -> Trial:
-        found = trial.scores.gallery
-        kept = {name: found.get(variant(name, change or ""), row) for name, row in found.items() if name != dropped}
-        return replace(trial, scores=replace(trial.scores, gallery=kept))
+        part = trial.matched
+        return replace(trial, matched=replace(part, scores=change(part.scores))) if part else trial
 
     return door_answers(list(map(changed, trials)), policy)
 
 
-def _with_fixed_weights(trials: Sequence[Trial], policy: Policy) -> Answers:
-    def changed(trial: Trial) -> Trial:
-        gallery, cohort = (
-            {**rows, VERIFIER: rows["fixed-weights"]} if VERIFIER in rows else rows
-            for rows in (trial.scores.gallery, trial.scores.cohort)
-        )
-        return replace(trial, scores=replace(trial.scores, gallery=gallery, cohort=cohort))
-
-    return door_answers(list(map(changed, trials)), policy)
+def _with_variant(change: str, scores: Scores) -> Scores:
+    """A rival voice on the shortlist has no template of the variant, and keeps its usual score."""
+    gallery = dict(scores.gallery)
+    for name, usual in scores.gallery.items():
+        varied = scores.gallery.get(variant(name, change), usual)
+        gallery[name] = np.where(varied > UNKNOWN, varied, usual)
+    return replace(scores, gallery=gallery)
 
 
-def _without_quality(trials: Sequence[Trial], policy: Policy) -> Answers:
-    return door_answers([replace(t, scores=replace(t.scores, worse=0 * t.scores.worse)) for t in trials], policy)
+def _without_lip_sync(scores: Scores) -> Scores:
+    return replace(scores, gallery={name: row for name, row in scores.gallery.items() if name != LIP_SYNC})
+
+
+def _with_fixed_weights(scores: Scores) -> Scores:
+    if VERIFIER not in scores.gallery:
+        return scores
+    gallery, cohort = ({**rows, VERIFIER: rows[FIXED_WEIGHTS]} for rows in (scores.gallery, scores.cohort))
+    return replace(scores, gallery=gallery, cohort=cohort)
+
+
+def _without_quality(scores: Scores) -> Scores:
+    return replace(scores, worse=np.zeros_like(scores.worse))
 
 
 def _without_cohort(trials: Sequence[Trial], policy: Policy) -> Answers:
@@ -89,7 +100,7 @@ def _without_cohort(trials: Sequence[Trial], policy: Policy) -> Answers:
 
 
 def _without_cascade(trials: Sequence[Trial], policy: Policy) -> Answers:
-    """Whoever has the most evidence is the candidate, and is never rejected before the safety rules."""
+    """Whoever has the most evidence is the candidate, and is never rejected before the other checks."""
     calibration = policy.calibration
     accepting = calibration.model_copy(update={"tuning": calibration.tuning.model_copy(update={"threshold": 0})})
     strongest = "face-net + voice-net" if "face-net" in trials[0].scores.gallery else "face-texture + voice-gmm"

@@ -1,4 +1,4 @@
-"""Attacks made from a corpus's own recordings, judged as the door judges a phrase before any challenge."""
+"""Attacks made from a corpus's own recordings, judged as by a door with the challenge off."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,26 +8,28 @@ import cv2
 import numpy as np
 
 from kiosk.capture.recording import Recording
-from kiosk.decision.judgement import judge
-from kiosk.decision.safety import Policy, decide
+from kiosk.decision.decide import decide
+from kiosk.decision.findings import Findings
+from kiosk.decision.policy import Policy
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
-from kiosk.domain.feature_set import FeatureSet
-from kiosk.domain.quality import Quality
-from kiosk.domain.scores import Scores
+from kiosk.domain.feature_set import FeatureSet, Observation
+from kiosk.domain.scores import LIP_SYNC
 from kiosk.domain.signals import Frame, Sound
 from kiosk.evaluation.protocol import forgery
 from kiosk.evaluation.protocol.conditions import CLEAN, Condition, spoil_picture
-from kiosk.evaluation.protocol.folds import Round, rounds
+from kiosk.evaluation.protocol.folds import Door, Round, fold_gallery, rounds
 from kiosk.evaluation.protocol.manifest import Clip
 from kiosk.evaluation.protocol.observations import Corpus, Observer, tools
 from kiosk.evaluation.protocol.tally import Tally
 from kiosk.evaluation.protocol.workers import run_jobs
-from kiosk.experts.comparators import Comparators
 from kiosk.experts.protocol import Need
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
 from kiosk.features.vision import Sight
+from kiosk.recognition.gallery import Gallery
+from kiosk.recognition.matcher import Matcher
+from kiosk.recognition.pauses import capture, replayed
 
 LIVE = "live member"
 _STRANGERS_FACE = "stranger's face, member's recording"
@@ -36,23 +38,30 @@ _READER = "another voice at the digits' bar, its words taken as right"
 _COLDS = {"hoarse": None, "2 semitones down": -2, "2 semitones up": 2}
 _HIGH_VOICE_HZ = 165
 _MOST_DUBS = 3
+_OF_LIVENESS = ("One face", "Face in view", "Enough speech", "Lip motion")
 
 
 @dataclass(frozen=True)
 class Forged:
-    """One take, scored against everyone in its round."""
+    """One sample, honest or not, and whose face and voice it has."""
 
     kind: str
     face: str
     voice: str
-    people: Sequence[str]
-    scores: Scores
-    quality: Quality
+    seen: Observation
 
 
-def forge(
-    corpus: Corpus, comparators: Comparators, observer: Observer, condition: Condition, phrase: bool
-) -> list[Forged]:
+@dataclass(frozen=True)
+class _Trial:
+    """Whether the door did what a row of the results counts."""
+
+    row: str
+    counted: str  # "opened", "refused" or "flagged"
+    person: str
+    happened: bool
+
+
+def study_attacks(corpus: Corpus, door: Door, observer: Observer, condition: Condition, phrase: bool) -> list[Tally]:
     """People enrol in a good room. The attempts, honest or not, are made in `condition`."""
     filmed = {
         clip: seen.feature_set
@@ -66,52 +75,78 @@ def forge(
     jobs = []
     for one in divisions:
         takes = {person: [filmed[clip] for clip in own] for person, own in one.enrolments.items()}
-        jobs.append((one, takes, sexes, comparators, observer, condition, phrase))
-    return [forged for found in run_jobs("Attacks", _forge_round, jobs) for forged in found]
-
-
-def count(forged: Sequence[Forged], folds: Sequence[set[str]], policy: Policy) -> list[Tally]:
-    """Each take meets every fold's gallery that holds the member whom it imitates."""
-    tallies: dict[str, Tally] = {}
-
-    def note(kind: str, one: Forged, happened: bool, counted: str = "opened") -> None:
-        tallies.setdefault(f"{kind} {counted}", Tally(kind, counted)).add(one.face, happened)
-
-    for one, enrolled in ((one, enrolled) for one in forged for enrolled in folds):
-        gallery = [person for person in one.people if person in enrolled]
-        numbers, scores = range(len(gallery)), one.scores.among(np.flatnonzero(np.isin(one.people, gallery)))
-        if one.face not in gallery and one.voice not in gallery:
-            continue
-        decision = judge(scores, one.quality, numbers, policy)
-        opened, flagged = decision.person is not None, decision.reason is Reason.CONTRADICTION
-        own = opened and gallery[decision.person or 0] == one.face
-        if one.kind == LIVE:
-            note(LIVE, one, not own, "refused")
-            unchecked = decide(scores, numbers, policy).person
-            note(
-                f"{LIVE}, with no check of liveness",
-                one,
-                unchecked is None or gallery[unchecked] != one.face,
-                "refused",
-            )
-            note(LIVE, one, flagged, "flagged")
-        elif one.kind in _COLDS:
-            note(f"{LIVE}, {one.kind}", one, not own, "refused")
-            note(f"{LIVE}, {one.kind}", one, flagged, "flagged")
-        elif one.kind != _DUB:
-            if one.face in gallery:
-                note(one.kind, one, opened)
-        elif one.face not in gallery:
-            note(_STRANGERS_FACE, one, opened)
-        else:
-            kind = _DUB.format("colleague" if one.voice in gallery else "stranger")
-            note(kind, one, opened)
-            note(kind, one, flagged, "flagged")
-            claimed = judge(scores, one.quality, numbers, replace(policy, strict_voice=True), gallery.index(one.face))
-            note(_READER, one, claimed.person is not None)
+        jobs.append((one, takes, sexes, door, observer, condition, phrase))
+    tallies: dict[tuple[str, str], Tally] = {}
+    for trials in run_jobs("Attacks", _attack_round, jobs):
+        for trial in trials:
+            tally = tallies.setdefault((trial.row, trial.counted), Tally(trial.row, trial.counted))
+            tally.add(trial.person, trial.happened)
     return sorted(
         tallies.values(), key=lambda tally: (("opened", "refused", "flagged").index(tally.counted), tally.kind)
     )
+
+
+def _attack_round(
+    one: Round,
+    takes: Mapping[str, Sequence[FeatureSet]],
+    sexes: Mapping[str, str],
+    door: Door,
+    observer: Observer,
+    condition: Condition,
+    phrase: bool,
+) -> list[_Trial]:
+    """Each sample meets every fold's gallery that holds the owner of its face or of its voice."""
+    matcher, networks = door.matcher, tools(observer.networks)[0]
+    templates = {person: matcher.comparators.enrol(own, phrase) for person, own in takes.items()}
+    folds = [
+        (
+            [person for person in templates if person in enrolled],
+            fold_gallery(templates, enrolled, matcher, networks.names if networks else ""),
+        )
+        for enrolled in door.folds
+    ]
+    return [
+        trial
+        for forged in _forge(one, sexes, observer, condition)
+        for members, gallery in folds
+        if forged.face in members or (forged.kind == _DUB and forged.voice in members)
+        for trial in _trials(forged, members, gallery, matcher)
+    ]
+
+
+def _trials(forged: Forged, members: Sequence[str], gallery: Gallery, matcher: Matcher) -> Iterator[_Trial]:
+    """`members` names the gallery's people, by number."""
+    kind, face, features, policy = forged.kind, forged.face, forged.seen.feature_set, matcher.policy
+    findings = Findings(matcher.measure(features, gallery, claim=None), (forged.seen.quality,))
+    decision = decide(findings, policy)
+    opened, flagged = decision.person is not None, decision.reason is Reason.CONTRADICTION
+    if kind == LIVE or kind in _COLDS:
+        row = LIVE if kind == LIVE else f"{LIVE}, {kind}"
+        yield _Trial(row, "refused", face, decision.person != members.index(face))
+        yield _Trial(row, "flagged", face, flagged)
+        if kind == LIVE:
+            refused = _let_in_without_liveness(findings, policy) != members.index(face)
+            yield _Trial(f"{LIVE}, with no check of liveness", "refused", face, refused)
+    elif kind != _DUB:
+        yield _Trial(kind, "opened", face, opened)
+    elif face not in members:
+        yield _Trial(_STRANGERS_FACE, "opened", face, opened)
+    else:
+        row = _DUB.format("colleague" if forged.voice in members else "stranger")
+        yield _Trial(row, "opened", face, opened)
+        yield _Trial(row, "flagged", face, flagged)
+        claim = members.index(face)
+        as_digits = Findings(matcher.measure(features, gallery, claim, reading=True), findings.qualities, claim)
+        yield _Trial(_READER, "opened", face, decide(as_digits, policy).person is not None)
+
+
+def _let_in_without_liveness(findings: Findings, policy: Policy) -> int | None:
+    """Who would be let in if there were no lip sync, and none of the checks that a live person is speaking."""
+    scores = findings.main.scores
+    unsynced = replace(scores, gallery={name: row for name, row in scores.gallery.items() if name != LIP_SYNC})
+    decision = decide(replace(findings, main=replace(findings.main, scores=unsynced)), policy)
+    others_pass = all(passed for name, passed in decision.checks.items() if name not in _OF_LIVENESS)
+    return decision.candidate if others_pass else None
 
 
 def _sexes(clips: Sequence[Clip]) -> dict[str, str]:
@@ -128,18 +163,10 @@ def _sound(clip: Clip) -> Sound:
     return Recording(clip.path).whole_sound() or Sound(0, np.zeros(0, np.float32))
 
 
-def _forge_round(
-    one: Round,
-    takes: Mapping[str, Sequence[FeatureSet]],
-    sexes: Mapping[str, str],
-    comparators: Comparators,
-    observer: Observer,
-    condition: Condition,
-    phrase: bool,
-) -> list[Forged]:
+def _forge(one: Round, sexes: Mapping[str, str], observer: Observer, condition: Condition) -> Iterator[Forged]:
+    """Each is played through the door's pause loop, which ends it where the door would."""
     networks, vision = tools(observer.networks)
     rng = np.random.default_rng([observer.seed, one.turn])
-    gallery = [comparators.enrol(own, phrase) for own in takes.values()]
     sounds = {clip: _sound(clip) for clip in one.probes}
 
     def watch(frames: Iterable[Frame]) -> list[Sight]:
@@ -176,13 +203,7 @@ def _forge_round(
                 kind = f"photo that gives way to a {look} face, member's recording"
                 yield kind, person, forgery.one_track(swapped, times_s[: len(swapped)]), sound
 
-    forged = []
     for clip in one.probes:
         for kind, voice, sights, sound in made_from(clip):
-            seen = observe(Sample.of(sights, observer.spoilt(sound, condition, rng)), networks)
-            forged.append(
-                Forged(
-                    kind, clip.person, voice, list(takes), comparators.score(seen.feature_set, gallery), seen.quality
-                )
-            )
-    return forged
+            sample = capture(replayed(Sample.of(sights, observer.spoilt(sound, condition, rng))))
+            yield Forged(kind, clip.person, voice, observe(sample, networks))

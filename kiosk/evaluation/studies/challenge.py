@@ -23,7 +23,7 @@ from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
 from kiosk.liveness.digit_training import train_digits
-from kiosk.recognition.attempt import hear_digits
+from kiosk.recognition.analysis import hear_digits
 from kiosk.recognition.enrolment import check_digits
 from kiosk.recognition.matcher import DIGIT_MODELS
 
@@ -67,7 +67,7 @@ def _spliced(reader: Reader, count: int, rng: np.random.Generator) -> Material:
 
     return (
         reader.enrolment(rng),
-        [spliced([reader.phrase(rng, sample)], rng) for sample in range(ENROLLED_TAKES)],
+        [spliced([reader.phrase(rng, take)], rng) for take in range(ENROLLED_TAKES)],
         answers(),
     )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kiosk.capture.recording import Recording
-from kiosk.decision.safety import Policy
+from kiosk.decision.policy import Policy
 from kiosk.domain.challenge import LENGTH, Question
 from kiosk.domain.errors import KioskError
 from kiosk.domain.signals import SAMPLE_RATE, Array, Sound
@@ -22,10 +22,12 @@ from kiosk.features.summary import observe
 from kiosk.features.vision import Sight
 from kiosk.liveness.digits import BEST_STRINGS
 from kiosk.models.network_files import NetworkFiles
-from kiosk.recognition.attempt import Attempt, hear_digits
+from kiosk.recognition.analysis import hear_digits
+from kiosk.recognition.attempt import Attempt, FixedGallery
 from kiosk.recognition.enrolment import EnrolmentSamples
 from kiosk.recognition.gallery import Gallery
 from kiosk.recognition.matcher import Matcher
+from kiosk.recognition.pauses import capture, replayed
 
 LOGINS = 30  # for each person
 _LIVE = "chimeric: live member, phrase and digits"
@@ -83,21 +85,21 @@ def _attack_one(
         sound = Sound(0, samples)
         return Sample.of(forgery.under_speech(sights, sound, rng), sound, with_digits)
 
-    phrases = [filmed(spliced([member.phrase(rng, sample)], rng), enrolled, False) for sample in range(ENROLLED_TAKES)]
+    phrases = [filmed(spliced([member.phrase(rng, take)], rng), enrolled, False) for take in range(ENROLLED_TAKES)]
     takes = EnrolmentSamples(
         [(f"{films[0]}, as a phrase", observe(sample, networks, enrolling=True)) for sample in phrases],
         True,
         [(d, (f"{films[0]}, as digits", observe(filmed(s, enrolled), networks))) for d, s in member.enrolment(rng)],
     )
-    gallery = Gallery.of({1: matcher.learn(takes.checked())}, background, networks.names if networks else "")
+    gallery = Gallery.of({1: matcher.learn(takes.checked())}, background, matcher.network_names)
 
     def opens(sample: Sample, prompt: str, phrase: bool = True) -> bool:
-        findings, _ = Attempt(matcher, gallery, question=Question(prompt, phrase)).findings(sample)
-        return findings.decision(policy).person is not None
+        attempt = Attempt(matcher, FixedGallery(gallery), question=Question(prompt, phrase))
+        return attempt.run(replayed(sample)).decision.person is not None
 
     def lucky_prompts(sample: Sample) -> Array:
-        """The likeliest prompt is tried, and speaks for all that pass the check of the words."""
-        answer = hear_digits(sample, gallery[1])
+        """The prompts that this sample would open to. The likeliest is tried, and stands for all that fit it."""
+        answer = hear_digits(capture(replayed(sample)), gallery[1])
         lucky = answer is not None and opens(sample, f"{answer.totals.argmax():0{LENGTH}}")
         return np.flatnonzero(answer.passing()) if answer and lucky else np.zeros(0, int)
 

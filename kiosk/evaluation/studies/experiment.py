@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from kiosk.decision.safety import VERIFIER, Policy
+from kiosk.decision.policy import VERIFIER, Policy
 from kiosk.domain.errors import KioskError
 from kiosk.domain.scores import EXPERTS, LIP_SYNC, NETWORK_EXPERTS
-from kiosk.evaluation.protocol.conditions import Condition
-from kiosk.evaluation.protocol.folds import ScoredRound, galleries, rounds, score_rounds
+from kiosk.evaluation.protocol.conditions import CLEAN, Condition
+from kiosk.evaluation.protocol.folds import Door, ScoredRound, galleries, rounds, score_rounds
 from kiosk.evaluation.protocol.metrics import Measurement, Truth, interval, measure
 from kiosk.evaluation.protocol.observations import Corpus
 from kiosk.evaluation.protocol.trials import (
@@ -29,15 +29,17 @@ from kiosk.evaluation.studies.published import CHAUDHARI, ERZIN, identify_then_v
 from kiosk.experts.background import Background
 from kiosk.experts.comparators import Comparators
 from kiosk.fusion.rule_parser import parse_rule
+from kiosk.recognition.matcher import Matcher
 
 DOOR, EQUAL_SUM = "kiosk", "equal-sum"
+FIXED_WEIGHTS = "fixed-weights"  # the ablation puts it in the place of the time-varying expert
 _RULES = (
     *ERZIN["II"],
     *ERZIN["III"],
     "max",
     *ERZIN["IV"],
     *CHAUDHARI,
-    "fixed-weights",
+    FIXED_WEIGHTS,
     *map(identify_then_verify, CHAUDHARI),
     "voice-gmm",
     "face-texture",
@@ -100,20 +102,18 @@ def prepare(
     seed: int,
     rehearse: bool,
 ) -> Experiment:
-    """With `rehearse`, Erzin's experts are normalised on this corpus's enrolment takes; otherwise as at the door."""
+    """With `rehearse`, Erzin's experts are normalised on this corpus's enrolment clips; otherwise as at the door."""
     divisions = rounds(corpus.clips, phrase)
     folds = galleries(divisions, seed)
     if not divisions:
         raise KioskError(
             f"nobody has one clip to enrol on and another{' of the same phrase' if phrase else ''} to test"
         )
-    scored = score_rounds(
-        corpus,
-        divisions,
-        Comparators(background, [*EXPERTS, LIP_SYNC], extra=variants(background)),
-        phrase,
-        Comparators(background, ERZIN["II"], cohort_size=0) if rehearse else None,
-    )
+    comparators = Comparators(background, [*EXPERTS, LIP_SYNC], extra=variants(background))
+    rehearsing = Comparators(background, ERZIN["II"], cohort_size=0) if rehearse else None
+    door_comparators = Comparators(background, {*policy.experts, FIXED_WEIGHTS}, extra=variants(background))
+    door = Door(Matcher(background, policy, None, door_comparators), folds) if _is_audiovisual(corpus) else None
+    scored = score_rounds(corpus, divisions, comparators, phrase, rehearsing, door)
     experiment = Experiment(corpus, policy, seed, scored, {c: trials_of(corpus, scored, folds, c) for c in conditions})
     members = [trial.position >= 0 for trial in experiment.trials[conditions[0]]]
     if all(members) or not any(members):
@@ -121,6 +121,12 @@ def prepare(
     if not experiment.answering:
         raise KioskError("no clip could be both enrolled and tested: they show no face, and hold no speech")
     return experiment
+
+
+def _is_audiovisual(corpus: Corpus) -> bool:
+    """Whether any clip has both a face and speech. The door has no row otherwise."""
+    qualities = [seen.quality for seen in corpus.observations[CLEAN].values()]
+    return any(quality.eye_distance_px and quality.speech_s for quality in qualities)
 
 
 def measure_systems(experiment: Experiment, extra_rules: Sequence[str] = ()) -> list[Result]:

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QBuffer
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QWidget
 
+from kiosk.decision.checks import CHECKS
 from kiosk.domain.errors import KioskError
 from kiosk.domain.files import write_private
 from kiosk.domain.wording import who
@@ -21,7 +22,7 @@ from kiosk.ui.dashboard.chart import MODALITIES, WEIGHTS, Chart
 from kiosk.ui.theme import Tone
 
 _GAP_S = 0.15  # weights further apart than this have a pause between them, and no line
-_MOST_CHECKS, _CHECKS_ACROSS = 9, 3
+_CHECKS_ACROSS = 3
 
 
 class AttemptView(QWidget):
@@ -34,7 +35,7 @@ class AttemptView(QWidget):
         self.reliability = Chart("Signal reliability, with the speech shaded", MODALITIES)
         self.weights = Chart("The voice's share of the weight, by seconds", WEIGHTS)
         self.path, self.votes = CascadePath(), VoteTable()
-        self.checks = [theme.label(role="caption") for _ in range(_MOST_CHECKS)]
+        self.checks = [theme.label(role="caption") for _ in CHECKS]
         grid = QGridLayout()
         for index, check in enumerate(self.checks):
             grid.addWidget(check, *divmod(index, _CHECKS_ACROSS))
@@ -86,6 +87,7 @@ class AttemptView(QWidget):
             label.setVisible(index < len(made))
         for label, check in zip(self.checks, made, strict=False):
             label.setText(f"{'✓' if check.passed else '✕'} {check.name}\n{check.measure}".strip())
+            label.setToolTip(check.sentence)
             theme.tint(label, Tone.TEXT if check.passed else Tone.BAD)
         self.saved.clear()
         for button in self.exports.values():
@@ -101,6 +103,7 @@ class AttemptView(QWidget):
             f"{attempt.at.astimezone():%d %B %Y, %H:%M:%S}": True,
             door.name if door else "": door,
             f"Likeliest: {who(decision.candidate, self._names)}": decision.evidence,
+            "Lips in sync" if decision.lip_sync else "Lips out of sync": decision.lip_sync is not None,
             f"SNR {trace.snr_db} dB": trace.snr_db is not None,
             f"Light {(trace.light or 0) / 255:.0%}": trace.light is not None,
             "Lost: "
