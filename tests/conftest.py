@@ -20,7 +20,7 @@ from kiosk.engine.office.people import Details
 from kiosk.engine.site import Site
 from kiosk.features.summary import observe
 from kiosk.features.vision import Vision
-from kiosk.models.network_files import SOURCES, find_networks
+from kiosk.models.network_files import PUBLISHED_FILES, find_networks
 from kiosk.recognition.enrolment import EnrolmentSamples
 from kiosk.recognition.fitted import load_fitted
 from kiosk.recognition.recogniser import Recogniser
@@ -168,7 +168,7 @@ def pulse(tmp_path_factory, monkeypatch):
 def mirror(models):
     """The networks on a loopback server, under their published names. `spoil` changes what it sends."""
     found = find_networks(models)
-    files = dict(zip((source.name for source in SOURCES), astuple(found), strict=True))
+    files = dict(zip((source.name for source in PUBLISHED_FILES), astuple(found), strict=True))
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

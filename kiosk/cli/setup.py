@@ -24,6 +24,7 @@ def models(
     """Install the face and voice networks, or see whether they are there."""
     from kiosk.domain.settings import load_settings, save_setting
     from kiosk.models import network_files as files
+    from kiosk.models.network_catalogue import NETWORK_NAMES
 
     if download + bool(folder) + without > 1:
         raise KioskError("give only one of --download, --folder and --without")
@@ -40,12 +41,12 @@ def models(
 
     if download or folder:
         typer.echo("If the app is running, restart it to use them.", err=True)
-    lacking = [source.name for source in files.missing(target)]
+    lacking = [file.name for file in files.missing(target)]
     with opened() as site:
         people = site.roster.everyone()
         if download or folder:
             site.note(ACTOR, "install networks")
-    again = [person for person in people if not lacking and person.lacks(files.NETWORK_NAMES, digits_asked=False)]
+    again = [person for person in people if not lacking and person.lacks(NETWORK_NAMES, digits_asked=False)]
     if as_json:
         listed = [{"number": person.number, "name": person.name} for person in again]
         typer.echo(

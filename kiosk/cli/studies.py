@@ -71,6 +71,8 @@ class Study:
         scores: Path | None,
     ) -> None:
         rules = [parse_rule(rule).name for rule in rules]
+        for rule in (self.settings.rule, *rules):
+            self.fitted[1].require(parse_rule(rule).experts, self.fitted[0])
         clips = read_manifest(manifest)
         if scores and scores.exists() and scores.samefile(manifest):
             raise KioskError(f"{scores}: the scores would overwrite the list of clips")

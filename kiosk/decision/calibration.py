@@ -1,18 +1,23 @@
 """The fitted numbers between raw scores and a decision. `kiosk fit` writes them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from kiosk.domain.errors import KioskError
+from kiosk.domain.feature_set import FIRST_FACE_NETWORK, FIRST_VOICE_NETWORK
 from kiosk.domain.quality import FAULTS, Faults
-from kiosk.domain.scores import NETWORK_EXPERTS, UNKNOWN, Scores
+from kiosk.domain.scores import UNKNOWN, Scores
 from kiosk.domain.signals import Array
+from kiosk.experts.background import Background
+from kiosk.experts.catalogue import CATALOGUE, NETWORK_EXPERTS, network_identities
 
 CALIBRATION_FILE = "calibration.json"
+_FIRST_NETWORKS = {"face-net": FIRST_FACE_NETWORK, "voice-net": FIRST_VOICE_NETWORK}
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -89,14 +94,40 @@ class Synchrony(_Fitted):
     dubbed: Normal = Normal(mean=1, spread=100)
 
 
+class SiteCorrections(_Fitted):
+    """What `kiosk calibrate` has measured at one site."""
+
+    networks: Mapping[str, str] = _FIRST_NETWORKS  # as in `Calibration`
+    by_calibrator: Mapping[str, Correction]
+
+
+def check_networks(fitted_for: Mapping[str, str], experts: Collection[str], file: Path, remedy: str) -> None:
+    """Raise if the thresholds that `file` holds for these experts were fitted to a network other than today's."""
+    for name, identity in network_identities().items():
+        if name in experts and fitted_for.get(name) != identity:
+            other = fitted_for.get(name, "an unnamed network")
+            raise KioskError(f"{file}: the thresholds of {name} were fitted for {other}, not {identity}; {remedy}")
+
+
 class Calibration(_Fitted):
     background: str  # the fingerprint of the models that gave the scores
+    networks: Mapping[str, str] = _FIRST_NETWORKS  # by expert, the identity of the network that gave its scores
     members: Mapping[str, Normal]  # each expert's score for the right person
     face: tuple[Calibrator, ...]  # the strongest first
     voice: tuple[Calibrator, ...]
     synchrony: Synchrony = Synchrony()
     verification_bar: float  # τ of Chaudhari et al., for the time-varying discriminant
     tuning: Tuning
+
+    def require(self, experts: Collection[str], background: Background) -> None:
+        """Raise unless each of these experts is calibrated.
+
+        An expert that has no model in this background needs no calibration: it abstains, and says why.
+        """
+        for name in sorted(experts):
+            entry = CATALOGUE[name]
+            if entry.identifies and name not in self.members and entry.build(background) is not None:
+                raise KioskError(f"the expert {name} has no calibration; fit one with kiosk fit, or use another rule")
 
     def corrected(self, corrections: Mapping[str, Correction]) -> "Calibration":
         def apply(calibrators: tuple[Calibrator, ...]) -> tuple[Calibrator, ...]:

@@ -9,6 +9,11 @@ import numpy as np
 from kiosk.domain.quality import Quality
 from kiosk.domain.signals import Array
 
+# The networks behind whatever was stored without naming any: format 0001, and the fitted folders of releases 0.1 and
+# 0.2. These are facts about old data, and stay as they are when a network is replaced.
+FIRST_FACE_NETWORK, FIRST_VOICE_NETWORK = "face-reidentification-retail-0095", "campplus-zh-en"
+FIRST_NETWORKS = f"{FIRST_FACE_NETWORK} {FIRST_VOICE_NETWORK}"
+
 _no_rows = partial(np.zeros, 0, np.float32)
 
 
@@ -27,7 +32,7 @@ class FeatureSet:
     face_texture: Array  # (K, 2478) counts of local binary patterns
     face_embeddings: Array  # (K, 256), or no rows without the networks
     voice_embeddings: Array  # (W, 192), or no rows without the networks
-    networks: str = "face-reidentification-retail-0095 campplus-zh-en"  # which made the embeddings, if there are any
+    networks: str = FIRST_NETWORKS  # the identities of those that made the embeddings, separated by spaces
     mouth_shapes: Array = field(default_factory=_no_rows)  # (V, 3)
     face_weights: Array = field(default_factory=_no_rows)  # (K,) each portrait's reliability, 0 to 1
     voice_weights: Array = field(default_factory=_no_rows)  # (W,) each window's

@@ -10,16 +10,6 @@ from pydantic import PlainSerializer, PlainValidator
 from kiosk.domain.quality import FAULTS, Faults
 from kiosk.domain.signals import Array
 
-PHRASE_EXPERTS = ("A", "L", "AL", "ALms")
-NETWORK_EXPERTS = ("face-net", "voice-net")
-FACE_EXPERTS = ("F", "face-texture", "face-pattern", "face-net")
-VOICE_EXPERTS = ("A", "gmm-a", "gmm-a-id", "voice-gmm", "voice-net")
-EXPERTS = (
-    *("A", "L", "F", "AL", "ALms"),
-    *("gmm-a", "gmm-v", "gmm-av", "time-varying", "fixed-weights"),
-    *("gmm-a-id", "gmm-v-id", "gmm-av-id", "time-varying-id"),
-    *("voice-gmm", "face-texture", "face-pattern", *NETWORK_EXPERTS),
-)
 LIP_SYNC = "lip-sync"  # scored like an expert, but it does not say who is there
 UNKNOWN = -np.inf  # the score of someone for whom the expert has no template
 

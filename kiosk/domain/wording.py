@@ -81,30 +81,6 @@ ADVICE = {
     Reason.ERROR: "Try again, and tell the operator",
 }
 
-_PLAIN_NAMES = {
-    "A": "Phrase (A)",
-    "L": "Lips (L)",
-    "F": "Eigenfaces (F)",
-    "ALms": "Phrase, lips (ALms)",
-    "M0": "Phrase, face, lips (M0)",
-    "M1": "Phrase, face (M1)",
-    "M2": "Face, lips (M2)",
-    "B0": "Texture, voice (B0)",
-    "N0": "Both networks (N0)",
-    "time-varying": "Voice and lips in time",
-    "face-texture": "Face texture",
-    "face-pattern": "Face pattern",
-    "lip-sync": "Lip sync",
-    "voice-gmm": "Voice model",
-    "gmm-a": "Voice stream",
-    "face-net": "Face network",
-    "voice-net": "Voice network",
-}
-
-
-def plain_name(classifier: str) -> str:
-    return _PLAIN_NAMES.get(classifier, classifier)
-
 
 def who(number: int | None, names: Mapping[int, str]) -> str:
     return "" if number is None else names.get(number, f"Removed member {number}")

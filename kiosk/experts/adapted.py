@@ -7,7 +7,7 @@ import numpy as np
 
 from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
-from kiosk.experts.protocol import COHORT_FRAMES, Need, Template, stacked
+from kiosk.experts.protocol import COHORT_FRAMES, Template, stacked
 from kiosk.models.gmm import Gmm
 from kiosk.models.hmm import STATES, Hmm, emissions
 
@@ -28,7 +28,6 @@ class PhraseHmm:
 
     streams: Sequence[Stream]
     weights: Sequence[float]
-    needs: tuple[Need, ...]
 
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         from kiosk.models.hmm_training import train_hmm  # hmmlearn takes a second to import
@@ -62,7 +61,6 @@ class VoiceGmm:
     """
 
     stream: Stream
-    needs = (Need.SPEECH,)
 
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         frames = np.vstack([self.stream.features(take) for take in takes])

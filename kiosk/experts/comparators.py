@@ -7,45 +7,58 @@ import numpy as np
 
 from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.quality import FAULTS
-from kiosk.domain.scores import PHRASE_EXPERTS, UNKNOWN, Scores
+from kiosk.domain.scores import UNKNOWN, Scores
 from kiosk.domain.signals import Array
 from kiosk.experts.background import Background
-from kiosk.experts.catalogue import catalogue
-from kiosk.experts.protocol import NETWORKS, Classifier, Expert, Template
+from kiosk.experts.catalogue import CATALOGUE, PHRASE_EXPERTS
+from kiosk.experts.entry import ExpertEntry
+from kiosk.experts.protocol import Classifier, Template
 
 Templates: TypeAlias = Mapping[str, Template]  # one person's, by expert
 
-SIGNAL = "signal"  # beside the templates: the faults of the takes that they were made from
-READING = "reading:"  # before the name of an expert's template of the person reading digits
-# Sound at 8 kHz against sound at 16 lowers everyone's scores, as noise does. Members lose nearly three times this much,
-# but a larger allowance would let more strangers' voices pass than in clean sound, and anyone can filter their voice.
-_OTHER_BANDWIDTH = 0.5 * (np.array(FAULTS) == "noise")
+# Two kinds of key stand beside the experts' names among a person's templates.
+SIGNAL = "signal"  # the quality measures of the enrolment samples
+READING = "reading:"  # a prefix, for an expert's template of the person reading digits
+
+NO_BACKGROUND = "the fitted folder has no background model for it"
+
+# A probe at 8 kHz against an enrolment at 16 kHz, or the reverse, lowers every score as noise does, so it counts as
+# this much noise. Chosen by inspection of javanese-av, as the most that keeps impostors' voices at their clean false
+# match rate: anyone can filter their voice. Members lose nearly three times as much.
+_OTHER_BANDWIDTH_AS_NOISE = 0.5
 _BATCH = 16  # people scored at once, which bounds the memory that a large gallery takes
 
 
 class Comparators:
+    """The named experts of the catalogue, built on one background, which enrol and score together.
+
+    Each also scores `cohort_size` synthetic people. `extra` adds experts that are not in the catalogue, with no cohort.
+    """
+
     def __init__(
         self,
         background: Background,
         names: Collection[str],
         cohort_size: int = 3,
-        extra: Mapping[str, Expert] | None = None,
+        extra: Sequence[ExpertEntry] = (),
     ) -> None:
         self.background = background
-        self.experts = {name: expert for name, expert in catalogue(background).items() if name in names}
+        entries = [*(entry for entry in CATALOGUE.values() if entry.name in names), *extra]
+        self._entries = {entry.name: entry for entry in entries}
+        self.experts = {entry.name: expert for entry in entries if (expert := entry.build(background)) is not None}
         self._cohort = {
             name: [expert.sample(np.random.default_rng(seed)) for seed in range(cohort_size)]
             for name, expert in self.experts.items()
-            if isinstance(expert, Classifier)
+            if name in CATALOGUE and isinstance(expert, Classifier)
         }
-        self.experts.update(extra or {})
 
     def enrol(self, takes: Sequence[FeatureSet], same_phrase: bool) -> Templates:
-        """A template from each expert that has something to learn from."""
+        """A template from each expert that can use any of the samples. Text-dependent experts need `same_phrase`."""
         templates = {}
         for name, expert in self.experts.items():
-            usable = [take for take in takes if all(need.met_by(take) for need in expert.needs)]
-            if usable and (same_phrase or name not in PHRASE_EXPERTS):
+            entry = self._entries[name]
+            usable = [take for take in takes if entry.abstention(take) is None]
+            if usable and (same_phrase or not entry.text_dependent):
                 templates[name] = expert.enrol(usable)
         if measured := [take.faults for take in takes if len(take.faults)]:
             narrowband = np.array(sorted({take.narrowband for take in takes}))
@@ -55,43 +68,53 @@ class Comparators:
     def score(
         self, feature_set: FeatureSet, people: Sequence[Templates], only: Collection[str] | None = None
     ) -> Scores:
+        """Compare a probe with N people. Every expert, or each of `only`, gives (N,) scores or a reason to abstain."""
         gallery, cohort, abstentions = {}, {}, {}
-        for name, expert in self.experts.items():
+        for name, entry in self._entries.items():
             if only is not None and name not in only:
                 continue
-            known = [index for index, person in enumerate(people) if _comparable(person.get(name), feature_set)]
-            unmet = [need.value for need in expert.needs if not need.met_by(feature_set)]
-            if unmet or not known:
-                abstentions[name] = unmet[0] if unmet else "nobody is enrolled with it"
-                continue
-            templates = [*self._cohort.get(name, ()), *(people[index][name] for index in known)]
-            batches = (templates[start : start + _BATCH] for start in range(0, len(templates), _BATCH))
-            scores = np.concatenate([expert.score(feature_set, batch) for batch in batches])
-            if not np.isfinite(scores).all():
-                raise FloatingPointError(f"{name} gave a score that is not a number")
-            cohort[name], gallery[name] = scores[: -len(known)], np.full(len(people), UNKNOWN)
-            gallery[name][known] = scores[-len(known) :]
-        worse = np.reshape([_worse(feature_set, person.get(SIGNAL)) for person in people], (-1, len(FAULTS)))
-        return Scores(gallery, cohort, abstentions, worse)
+            known = [index for index, person in enumerate(people) if entry.can_use(person.get(name))]
+            if name not in self.experts:
+                abstentions[name] = NO_BACKGROUND
+            elif reason := entry.abstention(feature_set):
+                abstentions[name] = reason
+            elif not known:
+                abstentions[name] = "nobody is enrolled with it"
+            else:
+                synthetic = self._cohort.get(name, [])
+                scores = self._compare(name, feature_set, [*synthetic, *(people[index][name] for index in known)])
+                cohort[name], gallery[name] = scores[: len(synthetic)], np.full(len(people), UNKNOWN)
+                gallery[name][known] = scores[len(synthetic) :]
+        losses = [_quality_loss(feature_set, person.get(SIGNAL)) for person in people]
+        return Scores(gallery, cohort, abstentions, np.reshape(losses, (-1, len(FAULTS))))
+
+    def _compare(self, name: str, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        batches = (templates[start : start + _BATCH] for start in range(0, len(templates), _BATCH))
+        scores = np.concatenate([self.experts[name].score(feature_set, batch) for batch in batches])
+        if not np.isfinite(scores).all():
+            raise FloatingPointError(f"{name} gave a score that is not a number")
+        return scores
 
 
 def without_phrase(templates: Templates) -> Templates:
+    """A person's templates without those that hold only for their phrase."""
     return {name: template for name, template in templates.items() if name not in PHRASE_EXPERTS}
 
 
 def as_reader(templates: Templates) -> Templates:
+    """A person's templates for comparing digits: those made from read digits, or else the text-independent ones."""
     own = {name.removeprefix(READING): template for name, template in templates.items() if name.startswith(READING)}
     return {**without_phrase(templates), **own}
 
 
-def _worse(feature_set: FeatureSet, enrolled: Template | None) -> Array:
-    """Than the enrolment, in each fault. No allowance is made where either was not measured."""
-    if enrolled is None or not len(feature_set.faults):
-        return np.zeros(len(FAULTS))
-    other_bandwidth = feature_set.narrowband not in enrolled.get("narrowband", [False])
-    return np.asarray(np.maximum(feature_set.faults - enrolled["faults"], other_bandwidth * _OTHER_BANDWIDTH))
+def _quality_loss(probe: FeatureSet, enrolled: Template | None) -> Array:
+    """(8,) how much worse the probe is than the enrolment in each quality measure; 0 where it is no worse.
 
-
-def _comparable(template: Template | None, feature_set: FeatureSet) -> bool:
-    """One network's embeddings mean nothing to another."""
-    return template is not None and (NETWORKS not in template or template[NETWORKS].item() == feature_set.networks)
+    It is 0 throughout if either was stored without its quality measures.
+    """
+    least = np.zeros(len(FAULTS))
+    if enrolled is None or not len(probe.faults):
+        return least
+    if probe.narrowband not in enrolled.get("narrowband", [False]):
+        least[FAULTS.index("noise")] = _OTHER_BANDWIDTH_AS_NOISE
+    return np.asarray(np.maximum(probe.faults - enrolled["faults"], least))

@@ -7,7 +7,7 @@ import numpy as np
 
 from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
-from kiosk.experts.protocol import NETWORKS, Need, Template, stacked
+from kiosk.experts.protocol import NETWORKS, Template, stacked
 from kiosk.models.networks import mean_direction, unit
 from kiosk.models.subspace import Subspace
 
@@ -24,7 +24,6 @@ def voice_direction(feature_set: FeatureSet) -> Array:
 class EmbeddingExpert:
     direction: Callable[[FeatureSet], Array]
     space: Subspace
-    needs: tuple[Need, ...]
 
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         mean = mean_direction(np.stack([self.direction(take) for take in takes]))

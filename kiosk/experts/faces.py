@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
-from kiosk.experts.protocol import Need, Template, stacked
+from kiosk.experts.protocol import Template, stacked
 from kiosk.features.appearance import TEXTURE_CELLS
 from kiosk.models.networks import mean_direction, unit
 from kiosk.models.subspace import Subspace
@@ -19,7 +19,6 @@ class Eigenfaces:
     """Erzin's F: faceness less the least distance in the eigenspace (eq. 14 and 16, with σ = 1)."""
 
     space: Subspace
-    needs = (Need.FACE,)
 
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         return {"points": self.space.project(np.vstack([take.face_dct for take in takes]))}
@@ -41,7 +40,6 @@ class FaceTexture:
     """
 
     space: Subspace
-    needs = (Need.FACE,)
 
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         return {"counts": np.vstack([take.face_texture for take in takes])}
@@ -62,7 +60,6 @@ class FacePattern:
     """
 
     space: Subspace
-    needs = (Need.FACE,)
 
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         return {"direction": mean_direction(np.stack([self._direction(take) for take in takes]))}

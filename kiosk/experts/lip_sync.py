@@ -7,7 +7,7 @@ import numpy as np
 
 from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
-from kiosk.experts.protocol import Need, Template, stacked
+from kiosk.experts.protocol import Template, stacked
 from kiosk.features.synchrony import SOUND_DIMENSIONS, lip_movement, sound_movement
 
 LONGEST_DELAY_S = 0.3  # either way, between a camera and a microphone
@@ -27,8 +27,6 @@ class LipSync:
     Some people's lips are far easier to predict than others', dubbed or not, so the score is the fit as a share of
     what the person's own takes reach when each is left out in turn.
     """
-
-    needs = (Need.SPEECH, Need.SPOKEN_LIPS)
 
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         lips = [lip_movement(take) for take in takes]

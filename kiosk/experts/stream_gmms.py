@@ -9,7 +9,7 @@ from kiosk.domain.arrays import flatten, rebuild
 from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
 from kiosk.experts.background import StreamWorld
-from kiosk.experts.protocol import COHORT_FRAMES, Need, Template
+from kiosk.experts.protocol import COHORT_FRAMES, Template
 from kiosk.features.streams import lips_seen
 from kiosk.fusion import time_weights
 from kiosk.models.gmm import fit_gmm
@@ -30,7 +30,6 @@ class StreamGmm:
     features: Callable[[FeatureSet], Array]
     world: StreamWorld
     relevance: float
-    needs: tuple[Need, ...]
     identification: bool = False
 
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
@@ -77,7 +76,6 @@ class TimeVarying:
     video: StreamGmm
     eta: tuple[float, float]
     varying: bool = True  # otherwise both weights stay at a half, for comparison
-    needs = (Need.SPEECH, Need.LIPS)
 
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         return flatten({"audio": self.audio.enrol(takes), "video": self.video.enrol(takes)})

@@ -33,6 +33,26 @@ def lip_coefficients(feature_set: FeatureSet) -> Array:
     return np.asarray((1 - share) * feature_set.lips[earlier] + share * feature_set.lips[later], np.float32)
 
 
+def phrase_and_lips(feature_set: FeatureSet) -> Array:
+    """(T, 99) the audio and lip features side by side (Erzin et al., eq. 19)."""
+    return np.hstack([phrase_cepstra(feature_set), lip_coefficients(feature_set)])
+
+
+def audio_stream(feature_set: FeatureSet) -> Array:
+    """(T, 23) Gaussianized MFCC (Chaudhari et al., 2)."""
+    return gaussianized(voice_cepstra(feature_set))
+
+
+def video_stream(columns: Array, feature_set: FeatureSet) -> Array:
+    """(T, 24) the given columns of the lip DCT, Gaussianized (Chaudhari et al., 2)."""
+    return gaussianized(lip_coefficients(feature_set)[:, columns])
+
+
+def audio_video_stream(columns: Array, feature_set: FeatureSet) -> Array:
+    """(T, 47) the audio and video streams side by side."""
+    return np.hstack([audio_stream(feature_set), video_stream(columns, feature_set)])
+
+
 def lips_seen(feature_set: FeatureSet) -> Array:
     """(T,) false where the face was lost, and the lip coefficients are only a guess."""
     return near(feature_set.lip_t_s, _times_s(feature_set), SEEN_WITHIN_S)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cache, cached_property
 
 from kiosk.domain.errors import KioskError
-from kiosk.domain.scores import EXPERTS
+from kiosk.experts.catalogue import CATALOGUE, EXPERTS
 
 _LONGEST_TEXT = 500
 
@@ -50,6 +50,13 @@ NAMED_RULES = {
     "adaptive-cascade": "M0 • M1 • M2 • A • F",
     "kiosk": "M0 • M1 • M2 • A • F • time-varying • B0 • face-texture • N0 • face-net • voice-net",
 }
+_PLAIN_NAMES = {
+    "M0": "Phrase, face, lips (M0)",
+    "M1": "Phrase, face (M1)",
+    "M2": "Face, lips (M2)",
+    "B0": "Texture, voice (B0)",
+    "N0": "Both networks (N0)",
+} | {name: entry.plain_name for name, entry in CATALOGUE.items()}
 _NAMES = {name.casefold(): name for name in (*EXPERTS, *NAMED_RULES)}
 
 
@@ -68,6 +75,11 @@ class Rule:
     @property
     def gives_scores(self) -> bool:
         return self.operator is None or self.operator.gives_scores
+
+
+def plain_name(classifier: str) -> str:
+    """What the screens call an expert or a rule."""
+    return _PLAIN_NAMES.get(classifier, classifier)
 
 
 @cache

@@ -7,7 +7,8 @@ import kaldi_native_fbank as knf
 import numpy as np
 
 from kiosk.domain.signals import SAMPLE_RATE, Array
-from kiosk.models.network_files import NETWORK_NAMES, NetworkFiles
+from kiosk.models.network_catalogue import NETWORK_NAMES
+from kiosk.models.network_files import NetworkFiles
 
 FACE_DIMENSIONS = 256
 VOICE_DIMENSIONS = 192

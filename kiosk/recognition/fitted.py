@@ -5,15 +5,19 @@ from zipfile import BadZipFile
 
 from pydantic import TypeAdapter, ValidationError
 
-from kiosk.decision.calibration import CALIBRATION_FILE, Calibration, Correction
+from kiosk.decision.calibration import CALIBRATION_FILE, Calibration, Correction, SiteCorrections, check_networks
 from kiosk.domain.arrays import to_bytes
 from kiosk.domain.errors import KioskError, file_problem
 from kiosk.domain.files import write_private
 from kiosk.domain.settings import Settings
 from kiosk.experts.background import BACKGROUND_FILE, Background
+from kiosk.experts.catalogue import network_identities
 
 CORRECTIONS_FILE = "corrections.json"
-_CORRECTIONS = TypeAdapter(dict[str, Correction])
+# Release 0.2 wrote the corrections alone, without the networks that they were measured with.
+_CORRECTIONS: TypeAdapter[SiteCorrections | dict[str, Correction]] = TypeAdapter(
+    SiteCorrections | dict[str, Correction]
+)
 
 
 def load_fitted(folder: Path) -> tuple[Background, Calibration]:
@@ -25,6 +29,8 @@ def load_fitted(folder: Path) -> tuple[Background, Calibration]:
         raise KioskError(f"{folder}: the background models or their calibration are damaged") from error
     if calibration.background != background.fingerprint:
         raise KioskError(f"{folder}: the calibration was fitted to other background models")
+    calibrated = set(calibration.members).union(*(each.weights for each in (*calibration.face, *calibration.voice)))
+    check_networks(calibration.networks, calibrated, folder / CALIBRATION_FILE, "fit the folder again")
     return background, calibration
 
 
@@ -35,15 +41,22 @@ def site_fitted(settings: Settings) -> tuple[Background, Calibration]:
 
 
 def load_corrections(home: Path) -> dict[str, Correction]:
-    file = home / CORRECTIONS_FILE
+    file, remedy = home / CORRECTIONS_FILE, "delete it, and run kiosk calibrate again"
+    if not file.exists():
+        return {}
     try:
-        return _CORRECTIONS.validate_json(file.read_bytes()) if file.exists() else {}
+        stored = _CORRECTIONS.validate_json(file.read_bytes())
     except ValidationError as error:
-        raise KioskError(f"{file}: it is damaged; delete it, and run kiosk calibrate again") from error
+        raise KioskError(f"{file}: it is damaged; {remedy}") from error
+    if isinstance(stored, dict):
+        stored = SiteCorrections(by_calibrator=stored)
+    check_networks(stored.networks, stored.by_calibrator, file, remedy)
+    return dict(stored.by_calibrator)
 
 
 def save_corrections(home: Path, corrections: dict[str, Correction]) -> None:
-    write_private(home / CORRECTIONS_FILE, _CORRECTIONS.dump_json(corrections, indent=1))
+    stored = SiteCorrections(networks=network_identities(), by_calibrator=corrections)
+    write_private(home / CORRECTIONS_FILE, stored.model_dump_json(indent=1).encode())
 
 
 def save_fitted(folder: Path, background: Background, calibration: Calibration) -> None:

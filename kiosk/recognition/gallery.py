@@ -4,10 +4,11 @@ import hashlib
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
-from kiosk.domain.feature_set import FeatureSet
+from kiosk.domain.feature_set import FIRST_NETWORKS, FeatureSet
 from kiosk.domain.quality import FAULTS
 from kiosk.domain.signals import Array
 from kiosk.experts.background import Background
@@ -28,11 +29,12 @@ _FACE = slice(FACE_DIMENSIONS)
 _VOICE = {False: slice(FACE_DIMENSIONS, -VOICE_DIMENSIONS), True: slice(-VOICE_DIMENSIONS, None)}  # by `reading`
 _FOLDS = -(-TEXTURE_DIMENSIONS // _WIDTH)
 _SIGNS = np.unpackbits(np.frombuffer(hashlib.shake_128(b"").digest(_FOLDS * _WIDTH // 8), np.uint8)) * 2.0 - 1
+_FIRST_STAMP = hashlib.sha256(FIRST_NETWORKS.encode()).digest()[:8]  # release 0.2 had one stamp for both networks
 
 # What is searched of one person. A stored format: the recipe that is stored with it names its version.
 INDEX_ENTRY = np.dtype(
     [
-        ("networks", "<u8"),
+        ("networks", "<u4", 2),  # a stamp of the face network's identity, and one of the voice network's
         ("embeddings", "<f4", _WIDTH),  # the face, the voice in the phrase, and the voice in the digits
         ("pattern", "<f2", _WIDTH),
         ("faults", "<f4", (2, len(FAULTS))),
@@ -44,13 +46,14 @@ def index_entry_of(templates: Templates, background: Background) -> bytes:
     index_entry = np.zeros((), INDEX_ENTRY)
     if texture := templates.get("face-texture"):
         index_entry["pattern"] = _folded(texture["counts"], background)
-    if "face-net" in templates and "voice-net" in templates:
+    if "face-net" in templates:
         face, parts = templates["face-net"], (templates, as_reader(templates))
-        index_entry["networks"] = _stamp(face[NETWORKS].item())
+        index_entry["networks"] = _stamps(face[NETWORKS].item())
         sharp_or_blurred = unit(face["direction"] + face.get("blurred", face["direction"]) / 2)
-        index_entry["embeddings"] = np.concatenate(
-            [sharp_or_blurred, *(part["voice-net"]["direction"] for part in parts)]
-        )
+        voices = [
+            part["voice-net"]["direction"] if "voice-net" in part else np.zeros(VOICE_DIMENSIONS) for part in parts
+        ]
+        index_entry["embeddings"] = np.concatenate([sharp_or_blurred, *voices])
         index_entry["faults"] = [part[SIGNAL]["faults"] if SIGNAL in part else np.ones(len(FAULTS)) for part in parts]
     return index_entry.tobytes()
 
@@ -94,8 +97,12 @@ class Gallery:
     def put(self, number: int, stored: bytes) -> None:
         self.remove(number)
         index_entry = np.frombuffer(stored, INDEX_ENTRY)[0]
-        if self._networks and index_entry["networks"] == _stamp(self._networks):
-            self._embedded.add(number, index_entry["embeddings"], index_entry["faults"])
+        face_is_current, voice_is_current = _made_by(index_entry["networks"], self._networks)
+        if face_is_current:
+            embeddings = index_entry["embeddings"].copy()
+            if not voice_is_current:
+                embeddings[FACE_DIMENSIONS:] = 0
+            self._embedded.add(number, embeddings, index_entry["faults"])
         else:
             self._patterned.add(number, index_entry["pattern"], index_entry["faults"])
 
@@ -181,8 +188,16 @@ class _Rows:
         return self._numbers[:: max(len(self._numbers) // count, 1)][:count]
 
 
-def _stamp(networks: str) -> np.uint64:
-    return np.frombuffer(hashlib.sha256(networks.encode()).digest()[:8], "<u8")[0]  # type: ignore[no-any-return]
+@cache
+def _stamps(networks: str) -> tuple[int, ...]:
+    """Four bytes of the hash of each network's identity."""
+    return tuple(int.from_bytes(hashlib.sha256(name.encode()).digest()[:4], "little") for name in networks.split())
+
+
+def _made_by(stored: Array, networks: str) -> tuple[bool, bool]:
+    """Whether an index entry's (2,) stamps are those of the face network, and of the voice network, in `networks`."""
+    face, voice = _stamps(FIRST_NETWORKS) if stored.tobytes() == _FIRST_STAMP else stored.tolist()
+    return face in _stamps(networks), voice in _stamps(networks)
 
 
 def _folded(counts: Array, background: Background) -> Array:

@@ -11,10 +11,10 @@ from kiosk.decision.findings import Part
 from kiosk.decision.policy import Policy
 from kiosk.domain.arrays import flatten
 from kiosk.domain.feature_set import Enrolment, FeatureSet
-from kiosk.domain.scores import NETWORK_EXPERTS, UNKNOWN, Crowd, Scores
+from kiosk.domain.scores import UNKNOWN, Crowd, Scores
 from kiosk.domain.signals import Array
 from kiosk.experts.background import Background
-from kiosk.experts.catalogue import time_varying
+from kiosk.experts.catalogue import NETWORK_EXPERTS, time_varying
 from kiosk.experts.comparators import READING, Comparators, Templates, as_reader, without_phrase
 from kiosk.models.networks import Networks
 from kiosk.recognition.gallery import Gallery, Shortlist
@@ -32,6 +32,7 @@ class Matcher:
     def __init__(
         self, background: Background, policy: Policy, networks: Networks | None, comparators: Comparators | None = None
     ) -> None:
+        policy.calibration.require(policy.experts, background)
         self.policy = policy
         self.networks = networks
         self.network_names = networks.names if networks else ""

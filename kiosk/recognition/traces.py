@@ -6,6 +6,7 @@ from scipy.ndimage import maximum_filter1d
 from kiosk.domain.decision import Trace
 from kiosk.domain.feature_set import FeatureSet, Observation
 from kiosk.domain.signals import FEATURE_FPS, VIDEO_FPS, Array
+from kiosk.experts.catalogue import CATALOGUE
 from kiosk.experts.protocol import Template
 from kiosk.experts.stream_gmms import TimeVarying
 from kiosk.features import cepstra
@@ -39,7 +40,7 @@ def signal_reliability(sample: Sample, speech: Speech, times_s: Array) -> tuple[
 
 def audio_weights(expert: TimeVarying, feature_set: FeatureSet, template: Template | None) -> tuple[Array, Array]:
     """The audio's share of Φ and of Ψ in each frame of speech; empty if either stream is missing."""
-    if not all(need.met_by(feature_set) for need in expert.needs):
+    if CATALOGUE["time-varying"].abstention(feature_set):
         return np.zeros(0), np.zeros(0)
     (weights,) = expert.weigh(feature_set, [template])
     return weights.phi[0], weights.psi[0]

@@ -24,7 +24,7 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind
 from kiosk.domain.files import private_file, private_folder, write_private
 from kiosk.domain.settings import SETTINGS_FILE, Settings
-from kiosk.models.network_files import find_networks
+from kiosk.models.network_files import installed_files
 from kiosk.store import audit, tables
 from kiosk.store.chain import TamperedError
 from kiosk.store.database import DATABASE_FILE, Database, is_blank
@@ -194,8 +194,7 @@ def _portable(settings: Settings) -> bytes:
 def _other_files(settings: Settings) -> Iterator[tuple[str, Path]]:
     if (corrections := settings.home / "corrections.json").exists():
         yield corrections.name, corrections
-    if networks := find_networks(settings.networks_folder):
-        yield from ((f"models/{path.name}", path) for path in vars(networks).values())
+    yield from ((f"models/{path.name}", path) for path in installed_files(settings.networks_folder))
     if settings.fitted != ASSETS:
         yield from ((f"{_FITTED}/{name}", settings.fitted / name) for name in ("background.npz", "calibration.json"))
 

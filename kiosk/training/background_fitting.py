@@ -10,12 +10,11 @@ import numpy as np
 from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import SAMPLE_RATE, Array
 from kiosk.experts.background import StreamWorld
-from kiosk.experts.catalogue import audio_stream, video_stream
+from kiosk.experts.entry import Need
 from kiosk.experts.faces import pattern_vectors
-from kiosk.experts.protocol import Need
 from kiosk.features import cepstra
 from kiosk.features.endpointing import loudness
-from kiosk.features.streams import phrase_cepstra, voice_cepstra
+from kiosk.features.streams import audio_stream, phrase_cepstra, video_stream, voice_cepstra
 from kiosk.models.gmm import fit_gmm
 from kiosk.models.mllt import full_covariances, mllt
 from kiosk.models.subspace import Subspace

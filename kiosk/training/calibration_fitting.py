@@ -11,8 +11,9 @@ from kiosk.decision.calibration import Calibration, Calibrator, Normal, Synchron
 from kiosk.decision.policy import VERIFIER
 from kiosk.domain.errors import KioskError
 from kiosk.domain.quality import FAULTS, PICTURE_FAULTS, SOUND_FAULTS
-from kiosk.domain.scores import EXPERTS, FACE_EXPERTS, PHRASE_EXPERTS, VOICE_EXPERTS
 from kiosk.domain.signals import Array
+from kiosk.experts.catalogue import CATALOGUE, EXPERTS, PHRASE_EXPERTS, network_identities
+from kiosk.experts.entry import Modality
 from kiosk.training.comparisons import FEWEST_IMPOSTORS, FEWEST_MEMBERS, Comparisons, LabelledScores
 
 
@@ -73,6 +74,7 @@ def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calib
     verifier = [np.quantile(o.scores, 1 - _VERIFIER_FALSE_MATCH_RATE) for _, o in samples(corpora, [VERIFIER])]
     return Calibration(
         background=background,
+        networks=network_identities(),
         members={**base.members, **fit_members(corpora)},
         face=tuple(map(calibrator, FACE_RECIPES)),
         voice=tuple(map(calibrator, VOICE_RECIPES)),
@@ -105,7 +107,8 @@ def upper_tail(corpora: Sequence[Array]) -> Normal:
 
 
 def _faults_of(expert: str) -> Sequence[str]:
-    return PICTURE_FAULTS if expert in FACE_EXPERTS else SOUND_FAULTS if expert in VOICE_EXPERTS else FAULTS
+    """The quality measures that may move an expert's scores. Lips are cut by the sound, so both kinds move theirs."""
+    return {Modality.FACE: PICTURE_FAULTS, Modality.VOICE: SOUND_FAULTS}.get(CATALOGUE[expert].modality, FAULTS)
 
 
 def _slopes(

@@ -8,10 +8,11 @@ from statistics import median
 import numpy as np
 
 from kiosk.domain.quality import FAULTS
-from kiosk.domain.scores import EXPERTS, UNKNOWN
+from kiosk.domain.scores import LIP_SYNC, UNKNOWN
 from kiosk.domain.signals import Array
 from kiosk.evaluation.protocol.folds import Round, ScoredRound, rounds, score_rounds
 from kiosk.evaluation.protocol.observations import Corpus
+from kiosk.experts.catalogue import CATALOGUE, EXPERTS
 from kiosk.experts.comparators import Comparators
 from kiosk.experts.lip_sync import LipSync
 
@@ -88,9 +89,10 @@ def compare_dubs(corpus: Corpus) -> tuple[LabelledScores, LabelledScores] | None
 
 
 def _sync_rows(corpus: Corpus, one: Round) -> list[tuple[bool, list[float]]]:
-    expert, rows, rng = LipSync(), [], np.random.default_rng(one.turn)
+    entry, expert = CATALOGUE[LIP_SYNC], LipSync()
+    rows, rng = [], np.random.default_rng(one.turn)
     filmed = {
-        condition: {clip: o for clip, o in seen.items() if all(need.met_by(o.feature_set) for need in expert.needs)}
+        condition: {clip: o for clip, o in seen.items() if not entry.abstention(o.feature_set)}
         for condition, seen in corpus.observations.items()
     }
     clean = next(iter(filmed.values()))
@@ -105,7 +107,7 @@ def _sync_rows(corpus: Corpus, one: Round) -> list[tuple[bool, list[float]]]:
                 voices = [others[index] for index in rng.permutation(len(others))[:_DUBS]]
                 for index, voice in enumerate([probe.feature_set, *voices]):
                     heard = replace(probe.feature_set, mel=voice.mel, voiced=voice.voiced)
-                    if all(need.met_by(heard) for need in expert.needs):
+                    if not entry.abstention(heard):
                         rows.append(
                             (index > 0, [*expert.score(heard, [template]), *np.maximum(heard.faults - enrolled, 0)])
                         )

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from kiosk.decision.calibration import Calibration
 from kiosk.domain.errors import KioskError
-from kiosk.domain.scores import EXPERTS
 from kiosk.evaluation.protocol.conditions import parse_named
 from kiosk.evaluation.protocol.observations import Corpus
 from kiosk.experts.background import Background
+from kiosk.experts.catalogue import EXPERTS
 from kiosk.experts.comparators import Comparators
 from kiosk.training.background_fitting import fit_background
 from kiosk.training.calibration_fitting import fit_calibration, fit_synchrony

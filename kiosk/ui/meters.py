@@ -3,6 +3,8 @@
 import time
 from collections import deque
 from collections.abc import Mapping
+from functools import reduce
+from operator import or_
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
@@ -10,7 +12,8 @@ from PySide6.QtWidgets import QBoxLayout, QGridLayout, QLabel, QStackedWidget, Q
 
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.quality import Placement
-from kiosk.domain.scores import FACE_EXPERTS, VOICE_EXPERTS
+from kiosk.experts.catalogue import CATALOGUE
+from kiosk.experts.entry import Modality
 from kiosk.fusion.rule_parser import parse_rule
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
@@ -30,13 +33,13 @@ _ADVICE = {
     Placement.ASIDE: later("Move into the oval"),
 }
 _SENSES = {
-    "f": later("Face"),
-    "v": later("Voice"),
-    "l": later("Lips"),
-    "fv": later("Face and voice"),
-    "fl": later("Face and lips"),
-    "lv": later("Voice and lips"),
-    "flv": later("All three"),
+    Modality.FACE: later("Face"),
+    Modality.VOICE: later("Voice"),
+    Modality.LIPS: later("Lips"),
+    Modality.FACE | Modality.VOICE: later("Face and voice"),
+    Modality.FACE | Modality.LIPS: later("Face and lips"),
+    Modality.VOICE | Modality.LIPS: later("Voice and lips"),
+    Modality.FACE | Modality.VOICE | Modality.LIPS: later("All three"),
 }
 
 
@@ -182,11 +185,7 @@ class LivePanel(QWidget):
 
 
 def _senses(classifier: str) -> str:
-    def of(expert: str) -> str:
-        lips_alone = expert == "L" or expert.startswith("gmm-v")
-        return "f" if expert in FACE_EXPERTS else "v" if expert in VOICE_EXPERTS else "l" if lips_alone else "lv"
-
-    return _SENSES["".join(sorted(set("".join(map(of, parse_rule(classifier).experts)))))]
+    return _SENSES[reduce(or_, (CATALOGUE[name].modality for name in parse_rule(classifier).experts))]
 
 
 def _titled(title: str, meters: Mapping[str, QWidget], *keys: QLabel) -> QWidget:

@@ -15,7 +15,7 @@ def state(kiosk):
     [
         (lambda data: data[: len(data) // 2], "SHA-256 differs"),
         (lambda data: b"?" + data[1:], "SHA-256 differs"),
-        (lambda data: data * 3, "SHA-256 differs"),
+        (lambda data: data * 3, "longer than the published file"),
         (lambda _: None, "answered 404"),
     ],
     ids=["cut off", "changed", "too long", "gone"],
@@ -33,6 +33,13 @@ def test_a_bad_download_leaves_nothing_and_the_next_fetches_only_what_is_missing
     mirror.spoil, mirror.asked = None, []
     assert kiosk("models", "--download").status == 0
     assert (len(mirror.asked), state(kiosk)["installed"]) == (1, True)
+
+
+@pytest.mark.parametrize("address", ["no-scheme", "http://127.0.0.1:port"])
+def test_a_mirror_that_is_no_address_is_one_line(kiosk, monkeypatch, address):
+    monkeypatch.setenv("KIOSK_MODELS_MIRROR", address)
+    result = kiosk("models", "--download")
+    assert (result.status, result.err.strip().count("\n")) == (2, 0)
 
 
 def test_networks_are_copied_from_a_folder_and_earlier_members_are_listed(kiosk, site, models, tmp_path):

@@ -15,7 +15,8 @@ from kiosk.decision.findings import UNSCORED, Challenged, Findings, Part
 from kiosk.decision.policy import Policy
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.quality import FAULTS, Quality
-from kiosk.domain.scores import EXPERTS, LIP_SYNC, NETWORK_EXPERTS, PHRASE_EXPERTS, UNKNOWN, Scores
+from kiosk.domain.scores import LIP_SYNC, UNKNOWN, Scores
+from kiosk.experts.catalogue import EXPERTS, NETWORK_EXPERTS, PHRASE_EXPERTS
 from kiosk.fusion.rule_parser import NAMED_RULES, parse_rule
 from kiosk.ui.door.words import public_words
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from kiosk.domain.arrays import rebuild
-from kiosk.domain.scores import EXPERTS, NETWORK_EXPERTS, PHRASE_EXPERTS, UNKNOWN
-from kiosk.experts.catalogue import time_varying
+from kiosk.domain.scores import UNKNOWN
+from kiosk.experts.catalogue import EXPERTS, NETWORK_EXPERTS, PHRASE_EXPERTS, time_varying
 from kiosk.experts.comparators import Comparators
 from kiosk.experts.faces import Eigenfaces
 from kiosk.experts.stream_gmms import StreamWeights

@@ -1,8 +1,7 @@
 import pytest
 
 from kiosk.domain.errors import KioskError
-from kiosk.domain.scores import EXPERTS
-from kiosk.experts.catalogue import catalogue
+from kiosk.experts.catalogue import EXPERTS
 from kiosk.fusion.rule_parser import NAMED_RULES, RuleOperator, parse_rule
 
 
@@ -29,8 +28,8 @@ def test_the_adaptive_cascade_is_over_the_papers_five_classifiers():
     assert [set(part.experts) for part in rule.parts[:3]] == [{"A", "F", "ALms"}, {"A", "F"}, {"F", "ALms"}]
 
 
-def test_every_name_that_a_rule_may_use_is_an_expert_with_a_calibration(background, calibration):
-    assert set(catalogue(background)) - {"lip-sync"} == set(EXPERTS) == set(calibration.members)
+def test_every_name_that_a_rule_may_use_is_an_expert_with_a_calibration(calibration):
+    assert set(EXPERTS) == set(calibration.members)
     assert all(parse_rule(name).experts <= set(EXPERTS) for name in NAMED_RULES)
 
 

@@ -12,7 +12,8 @@ from kiosk.experts.comparators import Comparators
 from kiosk.features.summary import observe
 from kiosk.features.vision import Vision
 from kiosk.fusion.rule_parser import parse_rule
-from kiosk.models.network_files import NETWORK_NAMES, find_networks
+from kiosk.models.network_catalogue import NETWORK_NAMES
+from kiosk.models.network_files import find_networks
 from kiosk.models.networks import Networks, unit
 from kiosk.recognition.gallery import Gallery, index_entry_of
 from kiosk.recognition.matcher import Matcher

@@ -24,10 +24,11 @@ from kiosk.domain.signals import SAMPLE_RATE, Array, Sound
 from kiosk.evaluation.protocol.conditions import CLEAN, Condition, spoil_picture, spoil_sound
 from kiosk.evaluation.protocol.manifest import Clip
 from kiosk.evaluation.protocol.workers import run_jobs
-from kiosk.experts.protocol import Need
+from kiosk.experts.entry import Need
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
 from kiosk.features.vision import Vision
+from kiosk.models.network_catalogue import NETWORK_NAMES
 from kiosk.models.network_files import NetworkFiles, sha256
 from kiosk.models.networks import Networks
 from kiosk.store.vault import SealError, seal, unseal
@@ -134,7 +135,8 @@ class Observer:
         """Its file and its key: two parts of one hash, so that neither gives the other."""
         noise = _noise_hash(self.noise) if self.noise and condition.snr_db is not None else None
         seed = None if condition == CLEAN else self.seed
-        recipe = repr((content, condition, noise, seed, self.networks is not None, _code_hash()))
+        networks = NETWORK_NAMES if self.networks else None
+        recipe = repr((content, condition, noise, seed, networks, _code_hash()))
         digest = hashlib.sha512(recipe.encode()).digest()
         return self.cache / f"{digest[:16].hex()}.sealed", digest[32:]
 
@@ -177,6 +179,9 @@ def _code_hash() -> str:
     package = Path(kiosk.__file__).parent
     patterns = (
         "features/*.py",
+        "domain/feature_set.py",
+        "domain/quality.py",
+        "domain/signals.py",
         "capture/recording.py",
         "capture/conversion.py",
         "models/networks.py",

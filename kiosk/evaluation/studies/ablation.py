@@ -8,13 +8,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kiosk.decision.policy import VERIFIER, Policy
-from kiosk.domain.scores import LIP_SYNC, NETWORK_EXPERTS, UNKNOWN, Scores
+from kiosk.domain.scores import LIP_SYNC, UNKNOWN, Scores
 from kiosk.evaluation.protocol.conditions import CLEAN
 from kiosk.evaluation.protocol.metrics import Truth, measure
 from kiosk.evaluation.protocol.trials import Answers, Trial, door_answers, equal_sum_answers
 from kiosk.evaluation.protocol.variants import NO_COPIES, SINGLE_FRAMES, UNWEIGHTED, variant
 from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.evaluation.studies.experiment import DOOR, EQUAL_SUM, FIXED_WEIGHTS, Experiment, Result
+from kiosk.experts.catalogue import NETWORK_EXPERTS
 from kiosk.fusion.rule_parser import parse_rule
 
 System: TypeAlias = Callable[[Sequence[Trial], Policy], Answers]

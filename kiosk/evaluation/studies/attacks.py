@@ -23,7 +23,7 @@ from kiosk.evaluation.protocol.manifest import Clip
 from kiosk.evaluation.protocol.observations import Corpus, Observer, tools
 from kiosk.evaluation.protocol.tally import Tally
 from kiosk.evaluation.protocol.workers import run_jobs
-from kiosk.experts.protocol import Need
+from kiosk.experts.entry import Need
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
 from kiosk.features.vision import Sight

@@ -9,7 +9,7 @@ import numpy as np
 
 from kiosk.decision.policy import VERIFIER, Policy
 from kiosk.domain.errors import KioskError
-from kiosk.domain.scores import EXPERTS, LIP_SYNC, NETWORK_EXPERTS
+from kiosk.domain.scores import LIP_SYNC
 from kiosk.evaluation.protocol.conditions import CLEAN, Condition
 from kiosk.evaluation.protocol.folds import Door, ScoredRound, galleries, rounds, score_rounds
 from kiosk.evaluation.protocol.metrics import Measurement, Truth, interval, measure
@@ -27,6 +27,7 @@ from kiosk.evaluation.protocol.variants import variants
 from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.evaluation.studies.published import CHAUDHARI, ERZIN, identify_then_verify
 from kiosk.experts.background import Background
+from kiosk.experts.catalogue import EXPERTS, NETWORK_EXPERTS
 from kiosk.experts.comparators import Comparators
 from kiosk.fusion.rule_parser import parse_rule
 from kiosk.recognition.matcher import Matcher
@@ -41,10 +42,7 @@ _RULES = (
     *CHAUDHARI,
     FIXED_WEIGHTS,
     *map(identify_then_verify, CHAUDHARI),
-    "voice-gmm",
-    "face-texture",
-    "face-pattern",
-    *NETWORK_EXPERTS,
+    *(name for name in EXPERTS if not name.endswith("-id")),  # identification models have their rows just above
 )
 
 
