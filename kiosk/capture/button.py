@@ -36,8 +36,10 @@ class Button:
     def _watch(self, line: serial.Serial) -> None:
         closed, pressed_s = _contact(line), -_BOUNCE_S
         while not self._stop.is_set():
-            was, sent, closed = closed, line.read(64), _contact(line)
-            if (sent or closed > was) and time.monotonic() - pressed_s > _BOUNCE_S:
+            was_closed = closed
+            sent = line.read(64)
+            closed = _contact(line)
+            if (sent or (closed and not was_closed)) and time.monotonic() - pressed_s > _BOUNCE_S:
                 pressed_s = time.monotonic()
                 self._pressed()
 

@@ -46,7 +46,7 @@ class Resampler:
         return np.asarray(self._stream.resample_chunk(np.ascontiguousarray(mono, np.float32), last=last))
 
     def _weights(self, block: Array) -> Array:
-        """The mean, without channels that have been dead so far, and with one that is wired backwards turned round."""
+        """(channels,) weights for the downmix. Dead channels are left out, and one of reversed polarity is inverted."""
         centred = block - block.mean(axis=0)
         covariance = self._covariance = self._covariance + centred.T.astype(float) @ centred
         powers = covariance.diagonal()

@@ -1,4 +1,4 @@
-"""From the settings' words for a camera and a microphone to the things themselves."""
+"""Opening the camera and the microphone that the settings name."""
 
 import os
 from pathlib import Path

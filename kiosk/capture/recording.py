@@ -134,7 +134,7 @@ class Recording:
 
 
 def _film(container: InputContainer) -> VideoStream | None:
-    """An album's cover is no film."""
+    """The container's video, if it has any. An audio file's cover art does not count."""
     return next(
         (stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic), None
     )
@@ -145,5 +145,6 @@ def _start_s(container: InputContainer) -> float:
 
 
 def _duration_s(container: InputContainer) -> float:
-    """Matroska counts it from nought, and the others from the start."""
-    return (container.duration or 0) / av.time_base - _start_s(container) * ("matroska" in container.format.name)
+    """The container's stated length. Matroska counts it from time 0, and other formats from their first timestamp."""
+    stated_s = (container.duration or 0) / av.time_base
+    return stated_s - _start_s(container) if "matroska" in container.format.name else stated_s

@@ -17,7 +17,7 @@ class Speaker:
     _complained: bool = False
 
     def play(self, samples: Array) -> None:
-        """Until it has been heard. A door without a loudspeaker works all the same."""
+        """Play samples, and return when they end. A failure is logged once: a door works without a loudspeaker."""
         try:
             with PORTAUDIO:
                 import sounddevice

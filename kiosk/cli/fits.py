@@ -45,7 +45,7 @@ def calibrate_site(manifest: Path, loosen: bool, dry_run: bool) -> None:
     corrections = accepted(measured, present, loosen, len({person for one in scored for person in one.people}))
 
     typer.echo("Corrections in impostors' spreads, as level/bar; above nought is stricter than as shipped.")
-    typer.echo(f"{'witness':<30}{'scores':>8}{'before':>14}{'measured':>14}{'now':>14}")
+    typer.echo(f"{'calibrator':<30}{'scores':>8}{'before':>14}{'measured':>14}{'now':>14}")
     for name, (found, count) in measured.items():
         steps = (present.get(name, Correction()), found, corrections[name])
         typer.echo(f"{name:<30}{count:>8}" + "".join(f"{f'{c.level:+.2f}/{c.level + c.bar:+.2f}':>14}" for c in steps))

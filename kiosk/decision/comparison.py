@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kiosk.decision.calibration import Normal, Tuning
 from kiosk.decision.evidence import ModalityEvidence, threshold
 from kiosk.decision.findings import Part
 from kiosk.decision.policy import VERIFIER, Policy
@@ -15,7 +14,9 @@ from kiosk.domain.scores import UNKNOWN, Scores
 from kiosk.domain.signals import Array
 from kiosk.fusion.opinion import Opinion, sigmoid
 from kiosk.fusion.rules import Lineup, line_up, verdict
+from kiosk.fusion.tuning import Tuning
 from kiosk.liveness.lip_sync import sync_evidence
+from kiosk.models.normal import Normal
 
 # An attacker can play a recording of the phrase, but must read the digits in a voice of their own. So the voice's
 # threshold is this much higher there, in impostors' standard deviations. Not fitted: chosen by inspection of

@@ -7,9 +7,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from kiosk.decision.calibration import Calibrator, Normal
+from kiosk.decision.calibration import Calibrator
 from kiosk.domain.scores import UNKNOWN, Scores
 from kiosk.domain.signals import Array
+from kiosk.models.normal import Normal
 
 # None of these three is fitted. They were chosen by inspection, with the results on javanese-av in view.
 _RIVAL_MARGIN = 2.0  # another member is "clearly better" from this much more evidence: a likelihood ratio of about 7

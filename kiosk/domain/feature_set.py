@@ -1,4 +1,4 @@
-"""What is kept of one person speaking once: features, never the picture or the sound."""
+"""The features that are kept of one sample. They never include the picture or the sound."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,9 +19,10 @@ _no_rows = partial(np.zeros, 0, np.float32)
 
 @dataclass(frozen=True)
 class FeatureSet:
-    """Features of the stretch from the first word to the last. A missing modality has no rows.
+    """Features from the first word to the last. A missing modality has no rows.
 
-    Takes that were stored in format 0001 lack the fields that have a default.
+    T counts frames of sound, V frames of video, K portraits of the face, and W windows of the voice network. The field
+    names are stored, and feature sets from format 0001 lack those that have a default.
     """
 
     mel: Array  # (T, 26) log band energies at 100 fps
@@ -33,11 +34,11 @@ class FeatureSet:
     face_embeddings: Array  # (K, 256), or no rows without the networks
     voice_embeddings: Array  # (W, 192), or no rows without the networks
     networks: str = FIRST_NETWORKS  # the identities of those that made the embeddings, separated by spaces
-    mouth_shapes: Array = field(default_factory=_no_rows)  # (V, 3)
+    mouth_shapes: Array = field(default_factory=_no_rows)  # (V, 3) inner gap, height and width
     face_weights: Array = field(default_factory=_no_rows)  # (K,) each portrait's reliability, 0 to 1
-    voice_weights: Array = field(default_factory=_no_rows)  # (W,) each window's
+    voice_weights: Array = field(default_factory=_no_rows)  # (W,) the share of each window that is speech
     face_blur: float = 0.0  # 0 for a sharp face, to 1
-    faults: Array = field(default_factory=_no_rows)  # of its signal, in the order of `quality.FAULTS`
+    faults: Array = field(default_factory=_no_rows)  # (8,) its quality measures, in the order of `quality.FAULTS`
     blurred_embeddings: Array = field(default_factory=_no_rows)  # of blurred copies of the face, to enrol with
     plain_embeddings: Array = field(default_factory=_no_rows)  # of single frames as they came, for the baseline
     narrowband: bool = False  # it has no sound above 4 kHz, as from a telephone
@@ -48,12 +49,12 @@ class FeatureSet:
 class Observation:
     feature_set: FeatureSet
     quality: Quality
-    start_s: float  # of the utterance, on the source's clock
+    start_s: float  # of the features, on the source's clock
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A take in which someone read these digits, with the silence around them."""
+    """A sample in which someone read these digits, with the silence around them."""
 
     digits: str
     utterance: FeatureSet  # stored archives have this name as a key

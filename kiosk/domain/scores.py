@@ -1,4 +1,4 @@
-"""The experts' names, and what they say of one utterance."""
+"""The raw comparison scores of one probe against a gallery. Attempts are logged with these field names."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ UNKNOWN = -np.inf  # the score of someone for whom the expert has no template
 
 
 def _as_lists(numbers: Array) -> list[Any]:
-    """To five figures, with null for `UNKNOWN`."""
+    """An array as JSON lists, rounded to five significant figures, with null for `UNKNOWN`."""
     if numbers.ndim > 1:
         return list(map(_as_lists, numbers))
     return [float(f"{number:.5g}") if number > UNKNOWN else None for number in numbers.tolist()]
@@ -30,7 +30,7 @@ Numbers: TypeAlias = Annotated[Array, PlainValidator(_from_lists), PlainSerializ
 
 
 class Crowd(NamedTuple):
-    """The members who were not listed, by a sample of them."""
+    """An estimate, from a sample, of one expert's scores for the members outside the shortlist."""
 
     mean_score: float
     size: float
@@ -40,16 +40,16 @@ class Crowd(NamedTuple):
 class Scores:
     """Raw scores by expert. An expert that abstains has a reason instead."""
 
-    gallery: Mapping[str, Numbers]  # (N,)
-    cohort: Mapping[str, Numbers]  # (C,)
+    gallery: Mapping[str, Numbers]  # (N,) one for each person
+    cohort: Mapping[str, Numbers]  # (C,) one for each synthetic person drawn from the background
     abstentions: Mapping[str, str] = field(default_factory=dict)
-    # (N, faults) how much worse this signal is than each person's enrolment. Only that moves the scores: a room that
-    # was as noisy then as now lowers nobody's.
+    # (N, 8) the quality loss: how much worse the probe is than each person's enrolment, in each quality measure. Scores
+    # depend on this difference, since a room that was as noisy at enrolment lowers nobody's.
     worse: Numbers = field(default_factory=lambda: np.zeros((0, len(FAULTS))))
-    # Of a large gallery, the N are a shortlist.
-    rivals: int = 0  # so many at its end are there for their voice alone, and cannot be named
-    unlisted: int = 0
-    crowd: Mapping[str, Crowd] = field(default_factory=dict)
+    # In a large gallery the N people are a shortlist, and the rest describes it.
+    rivals: int = 0  # the last so many were listed for their voice alone, and cannot be the candidate
+    unlisted: int = 0  # members outside the shortlist
+    crowd: Mapping[str, Crowd] = field(default_factory=dict)  # by expert
 
     def among(self, people: Array) -> "Scores":
         """As if only these positions of the gallery were enrolled."""
@@ -57,11 +57,11 @@ class Scores:
         return replace(self, gallery=gallery, worse=self.worse[people] if len(self.worse) else self.worse)
 
     def worse_for(self, size: int) -> Array:
-        """`worse`, or no faults where nothing was measured."""
+        """(size, 8) the quality loss against each person's enrolment; zeros if none was measured."""
         return self.worse if len(self.worse) else np.zeros((size, len(FAULTS)))
 
     def faults(self, person: int | None = None) -> Faults:
-        """Against one person's enrolment, or against the gallery's typical one."""
+        """The quality loss against the enrolment at one position of the gallery, or by default the median of all."""
         if not len(self.worse):
             return {}
         row = np.median(self.worse, axis=0) if person is None else self.worse[person]

@@ -1,4 +1,4 @@
-"""Experts that adapt a world model to the person, and score the log-likelihood ratio for each frame."""
+"""Experts that MAP-adapt a world model to the person, and score the mean log-likelihood ratio of a probe's frames."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +14,8 @@ from kiosk.models.hmm import STATES, Hmm, emissions
 
 @dataclass(frozen=True)
 class Stream:
+    """One kind of (T, D) features, with its world model and the relevance factor for adapting that."""
+
     features: Callable[[FeatureSet], Array]
     world: Gmm
     relevance: float
@@ -45,6 +47,7 @@ class PhraseHmm:
         return _template(stay, [np.stack([stream.sample(rng).means] * STATES) for stream in self.streams])
 
     def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+        """(N,) the log-likelihood ratio of each person's HMM against the world, divided by T (Erzin et al., eq. 1)."""
         features = [stream.features(feature_set) for stream in self.streams]
         worlds = [stream.world for stream in self.streams]
         mixtures = [replace(world, means=stacked(templates, f"means{i}")) for i, world in enumerate(worlds)]
@@ -54,10 +57,10 @@ class PhraseHmm:
 
 @dataclass(frozen=True)
 class VoiceGmm:
-    """A voice whatever it says: a GMM against a universal background.
+    """A text-independent GMM-UBM on MFCC that are not normalised.
 
-    Each frame may come from the person's model or from the world's, so a shout or a laugh that the
-    enrolment never heard costs little.
+    Each frame is scored under a mixture of the person's model and the world's, so a shout or a laugh that the enrolment
+    lacks costs little.
     """
 
     stream: Stream

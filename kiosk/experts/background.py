@@ -44,7 +44,7 @@ class Background:
     textures: Subspace
     face_embeddings: Subspace
     voice_embeddings: Subspace
-    patterns: Subspace = _NO_SUBSPACE  # a folder fitted by release 0.1 has none, and `face-pattern` is then not asked
+    patterns: Subspace = _NO_SUBSPACE  # a folder fitted by release 0.1 has none, and their expert abstains
 
     @classmethod
     def load(cls, folder: Path) -> "Background":
@@ -52,5 +52,5 @@ class Background:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Templates and thresholds hold only for the background that they were made against."""
+        """A hash of the models. Templates and thresholds carry it, since they hold only for this background."""
         return hashlib.sha256(b"".join(array.tobytes() for array in flatten(self).values())).hexdigest()[:16]

@@ -25,7 +25,7 @@ CATALOGUE: dict[str, ExpertEntry] = {}
 # repeat each other and each counts for less.
 _AUDIO_RELEVANCE = 8
 _LIP_RELEVANCE = 32
-_ALMS_WEIGHTS = (0.7, 0.3)  # audio and lips in Erzin et al., eq. 20
+_ALMS_WEIGHTS = (0.7, 0.3)  # of audio and lips, in Erzin's eq. 20
 # η of Chaudhari et al., for audio and video. Chosen by inspection of `gmm-a` and `gmm-v` on DeepfakeTIMIT, where
 # impostors' video scores spread about ten times as widely as their audio scores.
 _ETA = (1.0, 0.1)

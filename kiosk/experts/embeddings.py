@@ -1,4 +1,4 @@
-"""The two networks as experts: the cosine between mean embeddings, each weighted by its reliability."""
+"""The two networks as experts: the cosine between the probe's mean embedding and the template's."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,15 +13,19 @@ from kiosk.models.subspace import Subspace
 
 
 def face_direction(feature_set: FeatureSet) -> Array:
+    """(256,) the mean of the face embeddings, weighted by each portrait's quality, at unit length."""
     return mean_direction(feature_set.face_embeddings, feature_set.face_weights)
 
 
 def voice_direction(feature_set: FeatureSet) -> Array:
+    """(192,) the mean of the voice embeddings, weighted by each window's share of speech, at unit length."""
     return mean_direction(feature_set.voice_embeddings, feature_set.voice_weights)
 
 
 @dataclass(frozen=True)
 class EmbeddingExpert:
+    """`direction` gives a feature set's one embedding, and `space` is what the cohort is drawn from."""
+
     direction: Callable[[FeatureSet], Array]
     space: Subspace
 
@@ -38,7 +42,7 @@ class EmbeddingExpert:
 
 @dataclass(frozen=True)
 class BlurTolerantFace(EmbeddingExpert):
-    """The more blurred a face is, the more of the template comes from blurred copies of the enrolment."""
+    """Also enrols blurred copies of the face, and mixes them into the template as far as the probe is blurred."""
 
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         template = super().enrol(takes)

@@ -54,9 +54,9 @@ class FaceTexture:
 
 @dataclass(frozen=True)
 class FacePattern:
-    """The cosine between mean histograms, once the ways in which all faces vary most have been played down.
+    """The cosine between mean histograms of local binary patterns, after whitening their main components.
 
-    Those are mostly light and pose, so it holds better than `FaceTexture` from one sitting to another.
+    Those components are mostly light and pose, so it holds better than `FaceTexture` from one sitting to another.
     """
 
     space: Subspace
@@ -77,16 +77,17 @@ class FacePattern:
 
 
 def pattern_vectors(counts: Array) -> Array:
-    """(K, 2478) counts as vectors between which distance is Hellinger's."""
+    """(K, 2478) pattern counts to (K, 2478) vectors whose Euclidean distance is the Hellinger distance."""
     return _roots(counts).transpose(1, 0, 2).reshape(counts.shape)
 
 
 def _roots(counts: Array) -> Array:
-    """(cells, K, patterns), of unit length in each cell."""
+    """(cells, K, patterns) the square roots of each cell's normalised histogram, from (K, 2478) counts."""
     cells = counts.reshape(-1, TEXTURE_CELLS, counts.shape[1] // TEXTURE_CELLS).transpose(1, 0, 2).astype(np.float32)
     return np.asarray(np.sqrt(cells / np.maximum(cells.sum(axis=2, keepdims=True), 1)))
 
 
 def _least_distance(enrolled: Array, seen: Array) -> float:
+    """The distance between the closest pair of portraits, over the best two thirds of the cells."""
     overlaps = np.sort(enrolled @ seen.transpose(0, 2, 1), axis=0)[TEXTURE_CELLS // 3 :]
     return float(np.sqrt(max(2 - 2 * overlaps.mean(axis=0).max(), 0)))

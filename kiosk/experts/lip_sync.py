@@ -1,4 +1,4 @@
-"""Whether lips and sound belong together, by how this person's lips move when they make such sounds."""
+"""Lip sync: how well the sound predicts the mouth's movement, under a model of this person's speech."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +12,11 @@ from kiosk.features.synchrony import SOUND_DIMENSIONS, lip_movement, sound_movem
 
 LONGEST_DELAY_S = 0.3  # either way, between a camera and a microphone
 _DELAYS_S = np.linspace(-LONGEST_DELAY_S, LONGEST_DELAY_S, 31)
-_MODES = 20
-_WHITENING = 0.7
+# These are set by hand. What a score is worth as evidence is fitted, in `liveness.lip_sync.Synchrony`.
+_MODES = 20  # principal components of the mouth's movement
+_WHITENING = 0.7  # 0 leaves the components as they are, and 1 gives them equal variance
 _RIDGE = 5
-_USUAL_FIT = 1.5  # counts as one more take
+_USUAL_FIT = 1.5  # the prior for a person's own fit, which counts as one more sample
 _CHANCE_FIT = 0.5  # the best of all delays reaches about this on any sound
 
 
@@ -31,10 +32,11 @@ class LipSync:
     def enrol(self, takes: Sequence[FeatureSet]) -> Template:
         lips = [lip_movement(take) for take in takes]
         sounds = [sound_movement(take, np.zeros(1))[0] for take in takes]
-        fits = [
-            _fit(take, [_regressed(lips[:index] + lips[index + 1 :], sounds[:index] + sounds[index + 1 :])])[0]
-            for index, take in enumerate(takes if len(takes) > 1 else ())
-        ]
+        fits = []
+        if len(takes) > 1:
+            for index, take in enumerate(takes):
+                others = _regressed(lips[:index] + lips[index + 1 :], sounds[:index] + sounds[index + 1 :])
+                fits.append(_fit(take, [others])[0])
         usual = (sum(fits) + _USUAL_FIT) / (len(fits) + 1)
         return {**_regressed(lips, sounds), "usual": np.array(_CHANCE_FIT + max(usual, 0))}
 
@@ -43,6 +45,7 @@ class LipSync:
 
 
 def _regressed(lips_by_take: Sequence[Array], sound_by_take: Sequence[Array]) -> Template:
+    """The (63, 20) main modes of the lips, and the (48, 20) ridge regression from the sound to them."""
     lips, sound = np.vstack(lips_by_take), np.vstack(sound_by_take)
     variances, axes = np.linalg.eigh(lips.T @ lips)
     modes = axes[:, -_MODES:] / (variances[-_MODES:].clip(0) + 1e-4 * variances[-1] + 1e-9) ** (_WHITENING / 2)
@@ -51,6 +54,7 @@ def _regressed(lips_by_take: Sequence[Array], sound_by_take: Sequence[Array]) ->
 
 
 def _fit(feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
+    """(N,) the correlation of predicted with seen movement at the best delay, as a Fisher z times √frames."""
     seen = lip_movement(feature_set) @ stacked(templates, "modes")  # (N, V, modes)
     predicted = sound_movement(feature_set, _DELAYS_S)[:, None] @ stacked(templates, "regression")
     sizes = np.sqrt((predicted**2).sum(axis=(2, 3)) * (seen**2).sum(axis=(1, 2))) + 1e-12

@@ -62,16 +62,18 @@ class StreamWeights:
 
     phi: Array
     psi: Array
-    scores: Array  # η d
+    scores: Array  # the frame scores, each stream's times its η
 
     @property
     def discriminant(self) -> float:
-        """Eq. 3 or 4, for each frame."""
+        """The weighted sum of both streams' frame scores (eq. 3 or 4), as a mean over the frames."""
         return float(((self.phi + self.psi) * self.scores).sum(axis=0).mean())
 
 
 @dataclass(frozen=True)
 class TimeVarying:
+    """The audio and video GMMs, with their frame scores summed under the weights Φ and Ψ (Chaudhari et al., 5)."""
+
     audio: StreamGmm
     video: StreamGmm
     eta: tuple[float, float]
@@ -86,25 +88,40 @@ class TimeVarying:
     def score(self, feature_set: FeatureSet, templates: Sequence[Template]) -> Array:
         return np.array([weights.discriminant for weights in self.weigh(feature_set, templates)])
 
-    def weigh(self, feature_set: FeatureSet, templates: Sequence[Template | None]) -> list[StreamWeights]:
-        """Φ and Ψ under each template; under the background models for None, which says nothing of anyone."""
-        frames = [self.audio.features(feature_set), self.video.features(feature_set)]
-        worlds = [self.audio.world.model, self.video.world.model]
+    def weigh(self, feature_set: FeatureSet, templates: Sequence[Template]) -> list[StreamWeights]:
+        """Φ, Ψ and the frame scores under each person's models, with scores relative to the background's."""
+        frames, present = self._streams(feature_set)
+        background = _frame_scores([self.audio.world.model, self.video.world.model], frames)
+        weights = []
+        for template in templates:
+            models = [rebuild(RotatedGmm, template, prefix) for prefix in ("audio/", "video/")]
+            weights.append(self._weights(models, frames, present, _frame_scores(models, frames) - background))
+        return weights
+
+    def weigh_background(self, feature_set: FeatureSet) -> StreamWeights:
+        """Φ and Ψ under the background models. They reveal nothing of any member, so the door may show them."""
+        frames, present = self._streams(feature_set)
+        models = [self.audio.world.model, self.video.world.model]
+        return self._weights(models, frames, present, _frame_scores(models, frames))
+
+    def _streams(self, feature_set: FeatureSet) -> tuple[list[Array], Array]:
+        """The (T, D) features of audio and of video, and (2, T) whether each stream is present in each frame."""
         seen = lips_seen(feature_set)
-        present = np.stack([np.ones_like(seen), seen])
-        eta = np.array(self.eta)[:, None]
-        base = np.stack([world.best_component(x) for world, x in zip(worlds, frames, strict=True)])
+        frames = [self.audio.features(feature_set), self.video.features(feature_set)]
+        return frames, np.stack([np.ones_like(seen), seen])
 
-        def under(template: Template | None) -> StreamWeights:
-            models = worlds if template is None else [rebuild(RotatedGmm, template, s) for s in ("audio/", "video/")]
-            pairs = list(zip(models, frames, strict=True))
-            scores = eta * (
-                np.stack([model.best_component(x) for model, x in pairs]) - (0 if template is None else base)
-            )
-            if not self.varying:
-                return StreamWeights(np.full(scores.shape, 0.5), np.full(scores.shape, 0.5), scores)
-            phi = np.stack([time_weights.coverage(m.rotate(x), m.gmm.means, m.gmm.weights) for m, x in pairs])
-            psi = np.stack([time_weights.deviation(stream) for stream in scores])
-            return StreamWeights(time_weights.shares(phi, present), time_weights.shares(1 / psi, present), scores)
+    def _weights(
+        self, models: Sequence[RotatedGmm], frames: Sequence[Array], present: Array, frame_scores: Array
+    ) -> StreamWeights:
+        scores = np.array(self.eta)[:, None] * frame_scores
+        if not self.varying:
+            return StreamWeights(np.full(scores.shape, 0.5), np.full(scores.shape, 0.5), scores)
+        pairs = zip(models, frames, strict=True)
+        phi = np.stack([time_weights.coverage(m.rotate(x), m.gmm.means, m.gmm.weights) for m, x in pairs])
+        psi = np.stack([time_weights.deviation(stream) for stream in scores])
+        return StreamWeights(time_weights.shares(phi, present), time_weights.shares(1 / psi, present), scores)
 
-        return [under(template) for template in templates]
+
+def _frame_scores(models: Sequence[RotatedGmm], frames: Sequence[Array]) -> Array:
+    """(2, T) each stream's log-likelihood under its model's best component (eq. 1)."""
+    return np.stack([model.best_component(x) for model, x in zip(models, frames, strict=True)])

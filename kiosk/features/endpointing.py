@@ -9,12 +9,13 @@ from scipy.ndimage import median_filter, uniform_filter1d
 from kiosk.domain.signals import FEATURE_FPS, Array
 from kiosk.features.vision import FaceView
 
+# These are set by hand, and no command fits them.
 LONGEST_PAUSE_S = 0.9
 LONGEST_READING_PAUSE_S = 3.0  # people stop to look at the digits
 SEEN_WITHIN_S = 0.15
 _SHORTEST_BURST_S = 0.25  # less is a click or a cough
 _LIPS_LEAD_OR_LAG_S = 0.25
-_MOVING_ABOVE = 1.6
+_MOVING_ABOVE = 1.6  # of `articulation`
 _LIPS_DROWN_AT_GRAIN = 0.1  # in so noisy a picture, moving lips may seem to rest
 _AUDIBLE_DBFS = -75
 
@@ -26,16 +27,17 @@ class Loudness:
 
 
 def loudness(levels_dbfs: Array) -> Loudness:
+    """Energy-based voice activity detection on (T,) levels, with a threshold between the noise floor and the peak."""
     if not len(levels_dbfs):
         return Loudness(np.zeros(0, bool), _AUDIBLE_DBFS)
     smooth = uniform_filter1d(levels_dbfs, 5)
     noise, peak = np.percentile(smooth, [8, 98])
-    bar = max(noise + max(3, 0.25 * (peak - noise)), peak - 35, _AUDIBLE_DBFS)
-    return Loudness(median_filter(smooth > bar, 5), float(noise))
+    threshold = max(noise + max(3, 0.25 * (peak - noise)), peak - 35, _AUDIBLE_DBFS)
+    return Loudness(median_filter(smooth > threshold, 5), float(noise))
 
 
 def articulation(views: Sequence[FaceView]) -> Array:
-    """Change at the mouth over change at the nose: near 1 or less for a picture, however it is moved."""
+    """(V,) change at the mouth over change at the nose. It is about 1 or less for a photo, however that is moved."""
     return np.array([view.mouth_change / (view.nose_change + 0.15) for view in views])
 
 
@@ -49,7 +51,7 @@ def near(events_s: Array, times_s: Array, reach_s: float) -> Array:
 
 
 def speaking(loud: Array, times_s: Array, views: Sequence[FaceView]) -> Array:
-    """Loud frames, less those in which this face is in view with its lips at rest: that sound is someone else's."""
+    """(T,) the loud frames, without those in which the face is in view with still lips: that sound is another's."""
     views = [view for view in views if view.grain < _LIPS_DROWN_AT_GRAIN]
     seen_s = np.array([view.t_s for view in views])
     mouthed = near(seen_s[moving(views)], times_s, _LIPS_LEAD_OR_LAG_S)
@@ -59,7 +61,7 @@ def speaking(loud: Array, times_s: Array, views: Sequence[FaceView]) -> Array:
 
 
 def speech_span(active: Array, longest_pause_s: float = LONGEST_PAUSE_S) -> slice | None:
-    """From the first word to the last, without short sounds that stand alone."""
+    """The frames from the first word to the last, without short sounds that stand alone; None if there is no word."""
     frames = np.flatnonzero(active)
     bursts = np.split(frames, np.flatnonzero(np.diff(frames) > longest_pause_s * FEATURE_FPS) + 1)
     words = [burst for burst in bursts if len(burst) >= _SHORTEST_BURST_S * FEATURE_FPS]

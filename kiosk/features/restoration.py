@@ -19,7 +19,7 @@ def grain(face: Array) -> float:
 
 
 class Exposure:
-    """A running mean of one face's aligned crops, which forgets as fast as the light allows."""
+    """A running mean of one face's aligned crops. The noisier they are, the more frames it averages."""
 
     def __init__(self) -> None:
         self._mean: Array = np.zeros(())
@@ -28,7 +28,7 @@ class Exposure:
 
     @property
     def grain(self) -> float:
-        """What is left of the noise."""
+        """The noise that is left in the mean, as a share of its brightness."""
         return float(self._precision**-0.5)
 
     @property
@@ -56,6 +56,6 @@ class Exposure:
 
 
 def blurred(crop: Array) -> Array:
-    """As a camera far out of focus would see it: a copy to enrol with."""
+    """A crop as a camera far out of focus would see it. Enrolment adds such copies to the template."""
     small = cv2.resize(crop, (_BLURRED_PX, _BLURRED_PX), interpolation=cv2.INTER_AREA)
     return cv2.resize(small, (crop.shape[1], crop.shape[0]))

@@ -1,4 +1,4 @@
-"""One stretch of sights and sound, gathered as it arrives."""
+"""A biometric sample: the tracked faces and the sound of one presentation, gathered as they arrive."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _GAP_S = 0.1
 
 @dataclass(frozen=True)
 class Speech:
-    """Who is speaking and when, as far as the take has come."""
+    """Which face is speaking, and in which frames of sound, in the sample so far."""
 
     views: Sequence[FaceView]  # of the speaker's face, and no other
     active: Array  # (T,) frames of their speech
@@ -55,7 +55,7 @@ class Sample:
 
     @property
     def times_s(self) -> Array:
-        """The middle of each row of `mel`."""
+        """(T,) the time of the middle of each row of `mel`."""
         return np.arange(len(self.mel)) / FEATURE_FPS + (self._sound_start_s + cepstra.WINDOW / 2 / SAMPLE_RATE)
 
     @property
@@ -90,6 +90,7 @@ class Sample:
         self._unframed = pending[len(rows) * cepstra.HOP :]
 
     def speech(self) -> Speech:
+        """The speech so far: loud frames in which the speaker's lips move or cannot be seen."""
         if self._speech is None:
             times_s = self.times_s
             loudness = endpointing.loudness(cepstra.level_dbfs(self.mel))
@@ -100,13 +101,13 @@ class Sample:
         return self._speech
 
     def heard(self) -> Speech:
-        """The speech of a finished take. Sound with no lips to go with it still counts, so a refusal can say why."""
+        """Like `speech`, but if no sound went with lips, all loud sound counts, so a refusal can name still lips."""
         speech = self.speech()
         loud = speech.loudness.loud
         return speech if speech.span else replace(speech, active=loud, span=self._span(loud), lipless=True)
 
     def rows(self, speech: Speech, margin_s: float) -> slice:
-        """Of `mel`, around the speech and within the limit of length."""
+        """The rows of `mel` that hold the speech, with a margin on each side, cut to the longest allowed answer."""
         if speech.span is None:
             return slice(0, 0)
         margin, longest = round(margin_s * FEATURE_FPS), round(self.pace.answer_s * FEATURE_FPS)
@@ -119,7 +120,7 @@ class Sample:
 
 
 def _claim_to_speak(track: Sequence[FaceView], loud_s: Array) -> tuple[float, float]:
-    """Articulation while there is sound; between faces with none, the nearest and most central for longest."""
+    """A sort key for choosing the speaker: lip movement during sound, then how near and central the face has been."""
     during = endpointing.near(loud_s, np.array([view.t_s for view in track]), endpointing.SEEN_WITHIN_S)
     moved = (endpointing.articulation(track)[during] - 1.2).clip(0, 3).sum()
     return float(moved), sum(view.eye_distance_px * (1 - view.off_centre) ** 2 for view in track)

@@ -75,7 +75,7 @@ def gaussianized(frames: Array, window: int = _GAUSSIANIZATION_FRAMES) -> Array:
 
 
 def _ranks(rows: Array) -> Array:
-    """For each value, how many of its row are less, less how many are greater."""
+    """For each value, the number of smaller values in its row minus the number of greater ones."""
     ordered = np.sort(rows, axis=1)
     pairs = zip(ordered, rows, strict=True)
     return np.array([o.searchsorted(row) + o.searchsorted(row, "right") - len(row) for o, row in pairs])

@@ -1,4 +1,4 @@
-"""A take summed up: its features, and how good its signal was."""
+"""Feature extraction and quality measurement for a finished sample."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,7 +33,11 @@ def observe(
     enrolling: bool = False,
     plain: bool = False,
 ) -> Observation:
-    """Of the whole take, or of the part that `speech` marks. `plain` adds what the evaluation's baseline needs."""
+    """The features and quality of a sample, or of only the part that `speech` marks.
+
+    Without `voice` the voice network is not run. `enrolling` adds embeddings of blurred copies of the face, and `plain`
+    those of single unrestored frames, which the evaluation's baseline uses.
+    """
     margin_s = DIGITS_MARGIN_S if sample.with_digits and speech is None else _MARGIN_S
     speech = speech or sample.heard()
     rows, times_s = sample.rows(speech, margin_s), sample.times_s
@@ -65,7 +69,7 @@ def observe(
 
 
 def features_of(sample: Sample, rows: slice, active: Array, views: Sequence[FaceView]) -> FeatureSet:
-    """Those that need no more work from a network."""
+    """The feature set of these rows of sound and these views of the face, without running any network."""
     mel = sample.mel[rows]
     start_s = sample.times_s[rows][0] if len(mel) else 0.0
     portraits = _spread(_portraits(views), _MOST_PORTRAITS)
@@ -85,7 +89,7 @@ def features_of(sample: Sample, rows: slice, active: Array, views: Sequence[Face
 
 
 def _with_voice(feature_set: FeatureSet, sample: Sample, rows: slice, networks: Networks) -> FeatureSet:
-    """Long pauses are cut out, and each window counts by how much of it is speech."""
+    """Add the voice embeddings. Long pauses are cut out first, and each window's weight is its share of speech."""
     if not feature_set.voiced.any():
         return feature_set
     kept = np.flatnonzero(maximum_filter1d(feature_set.voiced, _KEPT_PAUSE_FRAMES))
@@ -126,15 +130,16 @@ def _quality(sample: Sample, speech: Speech, rows: slice, views: Sequence[FaceVi
 
 
 def _variety(mel: Array) -> float:
-    """How far a moment's spectrum typically is from the usual one. A tone or a hiss, even in bursts, keeps to it."""
+    """The median distance of a moment's spectral shape from the median shape. Tones and hiss measure near 0."""
     shapes = np.sqrt(uniform_filter1d(np.exp(mel) / np.exp(mel).sum(axis=1, keepdims=True), 8, axis=0).clip(0))
     return float(np.median(np.linalg.norm(shapes - np.median(shapes, axis=0), axis=1)))
 
 
 def _lip_motion(views: Sequence[FaceView], spoken: Array) -> float:
-    """The 70th percentile, with each moment counting as much as it does for who it is.
+    """The 70th percentile of articulation over the (V,) spoken frames, each weighted by its portrait's quality.
 
-    Otherwise a sharp photo could give the identity, and a blurred face behind it the moving lips.
+    The face's score has the same weights. Otherwise a sharp photo could give the identity, and a blurred face behind it
+    the moving lips.
     """
     taken = np.array([(view.t_s, view.portrait.reliability) for view in views if view.portrait] or [(0, 1)])
     weights = np.interp([view.t_s for view in views], taken[:, 0], taken[:, 1])[spoken]
@@ -144,7 +149,10 @@ def _lip_motion(views: Sequence[FaceView], spoken: Array) -> float:
 
 
 def _constancy(portraits: Sequence[Portrait]) -> float:
-    """Neighbours are averaged, so one bad frame does not count. The least clear tenth, by weight, is left out."""
+    """The least cosine between the face's embeddings at any two moments, or 1 if there are too few to compare.
+
+    Neighbouring portraits are averaged, so one bad frame does not count, and the worst tenth by weight is left out.
+    """
     known = [(p.embedding, p.reliability) for p in portraits if p.embedding is not None]
     if len(known) < 3:
         return 1.0
@@ -160,11 +168,12 @@ def _portraits(views: Sequence[FaceView]) -> list[Portrait]:
 
 
 def _spread(portraits: Sequence[Portrait], most: int) -> list[Portrait]:
+    """At most so many portraits, evenly spaced in time."""
     return [portraits[round(at)] for at in np.linspace(0, len(portraits) - 1, min(len(portraits), most))]
 
 
 def _typical(portraits: Sequence[Portrait], measure: str) -> float:
-    """With each portrait counting as much as it does in the score."""
+    """The mean of one measure over the portraits, weighted as they are in the face's score."""
     values = [getattr(portrait, measure) for portrait in portraits]
     return float(np.average(values, weights=[p.reliability for p in portraits])) if portraits else 0.0
 

@@ -28,7 +28,9 @@ def lip_movement(feature_set: FeatureSet) -> Array:
 
 
 def sound_movement(feature_set: FeatureSet, delays_s: Array) -> Array:
-    """(delays, V', 48) the spectrum's outline around each video frame, were the sound that much late."""
+    """(delays, V', 48) low-order cepstra around each spoken video frame, for each delay of the sound behind the
+    picture.
+    """
     power = np.exp(feature_set.mel)
     floored = np.log(power + _FLOOR * np.sqrt(power.mean(axis=0) * power.mean()))
     outline = gaussian_filter1d(np.column_stack([floored.mean(axis=1), mfcc(floored, _CEPSTRA)]), 2, axis=0)

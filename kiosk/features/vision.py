@@ -38,7 +38,7 @@ class Portrait:
 
     @cached_property
     def reliability(self) -> float:
-        """0 to 1: its weight among the portraits of a take."""
+        """Its weight among a sample's portraits, 0 to 1, from its noise, blur, pose and occlusion. Set by hand."""
         clear = min(CLEAR_GRAIN / max(self.grain, 1e-3), 1) * np.interp(self.sharpness, [0.04, 0.11], [0.2, 1])
         facing = np.interp(self.turn, [0.15, 0.5], [1, 0.2]) * np.interp(self.covering, [0.15, 0.6], [1, 0.2])
         return float((clear * facing) ** 2)
@@ -46,6 +46,8 @@ class Portrait:
 
 @dataclass(frozen=True)
 class FaceView:
+    """The measurements of one face in one frame."""
+
     t_s: float
     track: int  # the same for as long as this face stays in view
     lip_centre: complex  # picture pixels, x + iy
@@ -64,6 +66,8 @@ class FaceView:
 
 @dataclass(frozen=True)
 class Sight:
+    """The measurements of one frame: its brightness, and a view of each face in it."""
+
     t_s: float
     brightness: float
     faces: tuple[FaceView, ...]
@@ -93,7 +97,7 @@ class Vision:
         self._tracks = []
 
     def watch(self, frames: Iterable[Frame]) -> list[Sight]:
-        """A recording, on which nothing seen earlier has any bearing."""
+        """Process a whole recording, after forgetting every face that was seen before it."""
         self.forget()
         return [self.see(frame) for frame in frames]
 

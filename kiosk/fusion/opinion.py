@@ -20,7 +20,7 @@ class Opinion:
 
     @property
     def candidate(self) -> int:
-        """Eq. 2."""
+        """The position of the person with the best score (eq. 2)."""
         return int(self.gallery.argmax())
 
     @cached_property
@@ -34,23 +34,23 @@ class Opinion:
         return max(self.best - float(rivals.max(initial=0)), 0.0)
 
     def gamma(self, kappa: float) -> float:
-        """Eq. 12: high for a clear accept, and for a clear reject."""
+        """γ, the reliability before normalising (eq. 12). It is high for a clear accept, and for a clear reject."""
         return math.expm1(self.best + self.margin) + math.expm1(kappa - self.best - self.margin)
 
 
 def sigmoid(scores: Array, mean: float, spread: float) -> Array:
-    """Eq. 5, given the mean and standard deviation of members' own scores."""
+    """Raw scores mapped to 0 to 1 (eq. 5), given the mean and standard deviation of mated scores."""
     return np.asarray(np.exp(-np.logaddexp(0, -((scores.astype(np.float64) - mean) / spread + 1))))
 
 
 def reliabilities(opinions: Sequence[Opinion], kappa: float) -> Array:
-    """Eq. 11."""
+    """(P,) the reliability R of each of P classifiers, adding up to 1 (eq. 11)."""
     gammas = np.array([opinion.gamma(kappa) for opinion in opinions])
     return np.asarray(gammas / gammas.sum())
 
 
 def weighted_sum(name: str, opinions: Sequence[Opinion], weights: Array) -> Opinion:
-    """Eq. 6."""
+    """The classifier whose scores are the sum of P others' under (P,) weights (eq. 6)."""
     return Opinion(name, weights @ [o.gallery for o in opinions], weights @ [o.cohort for o in opinions])
 
 

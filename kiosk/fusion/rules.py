@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kiosk.decision.calibration import Tuning
 from kiosk.domain.signals import Array
 from kiosk.fusion.opinion import Opinion, reliabilities, then_verify, weighted_sum
 from kiosk.fusion.rule_parser import Rule, RuleOperator
+from kiosk.fusion.tuning import Tuning
 
 CASCADE_DEPTH = 3
 
@@ -42,6 +42,7 @@ def cascade(best: Array, threshold: Array | float, bars: Sequence[float]) -> Arr
 
 
 def verdict(lineup: Lineup, threshold: float) -> Verdict:
+    """Run the cascade: the deciding classifier accepts if its best score reaches the threshold τ (eq. 3)."""
     asked = lineup.opinions[: lineup.depth]
     position = int(cascade(np.array([opinion.best for opinion in asked]), threshold, lineup.bars))
     decider = asked[position]
@@ -50,7 +51,7 @@ def verdict(lineup: Lineup, threshold: float) -> Verdict:
 
 
 def line_up(rule: Rule, experts: Mapping[str, Opinion], tuning: Tuning) -> Lineup | None:
-    """None where every expert in the rule abstains."""
+    """The rule's classifiers in the order in which it asks them, or None if every expert in it abstains."""
     opinions = _opinions([rule] if rule.gives_scores else rule.parts, experts, tuning)
     if not opinions:
         return None
@@ -71,7 +72,7 @@ def line_up(rule: Rule, experts: Mapping[str, Opinion], tuning: Tuning) -> Lineu
 
 
 def _opinions(rules: Sequence[Rule], experts: Mapping[str, Opinion], tuning: Tuning) -> list[Opinion]:
-    """Of those that answer. When abstentions leave two of them the same classifier, it counts once."""
+    """The opinions of the rules that have an answer. If abstentions make two of them the same, it counts once."""
     found: dict[tuple[RuleOperator | None, frozenset[str]], Opinion] = {}
     for rule in sorted(rules, key=lambda rule: not rule.experts <= experts.keys()):
         answering = rule.experts & experts.keys()

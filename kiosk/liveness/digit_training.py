@@ -50,7 +50,8 @@ def train_digits(readings: Sequence[tuple[str, Array]], phrases: Sequence[Array]
 
     rest = repeated == _PAUSE
     rest[[0, -1]] = True  # digits that fill their takes leave little else to learn a pause from
-    pause = mixture(np.vstack([frames[rest] for frames in groups] * (1 + 8 // rest.sum())), 16)
+    repeats = 1 + 8 // rest.sum()  # a mixture needs more frames than it has components
+    pause = mixture(np.tile(np.vstack([frames[rest] for frames in groups]), (repeats, 1)), 16)
     states = Gmm(np.full(len(means), 1 / len(groups), np.float32), means, variances)
     return DigitModels(
         states,
@@ -60,7 +61,7 @@ def train_digits(readings: Sequence[tuple[str, Array]], phrases: Sequence[Array]
 
 
 def misread(readings: Sequence[tuple[str, Array]]) -> int | None:
-    """The reading whose digits the others' models find least likely, if it is far out."""
+    """The index of a reading that seems not to hold its digits, or None. Each is tested with models of the others."""
     if not readings:
         return None
     features, labels, ranks = [digit_features(mel) for _, mel in readings], align(readings), []

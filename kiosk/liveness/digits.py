@@ -1,4 +1,4 @@
-"""Hearing which digits were said, with models of this person's own way of saying them, in whatever language."""
+"""Speaker-dependent recognition of five digits, with models trained on the person's own readings in any language."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,24 +15,27 @@ from kiosk.features.endpointing import loudness
 from kiosk.liveness.digit_paths import STATES, DigitSearch, Path
 from kiosk.models.gmm import Gmm, log_sum_exp
 
-# Of the 100,000 prompts, the best few pass at the end, and one more at each of so many pauses on the way.
-# So no sound at all passes more than 0.1 % of them.
+# A sound can pass as one of its 80 likeliest strings at the end, or as its likeliest at one of 20 pauses on the way.
+# That is at most 100 of the 100,000 prompts, which is the bound of 0.1 % on a lucky pass.
 BEST_STRINGS, EARLY_ENDS = 80, 20
+# The rest are set by hand, and no command fits them. They cannot raise that bound; `kiosk evaluate --challenge`
+# measures the right answers that are refused with them.
 _SHORTEST_WORD_FRAMES = 13
-_FURTHEST_FROM_BEST = 400  # in clear speech, one wrong digit costs more
-_LEAST_CLARITY = 1.5
-_FIFTH_WORD_GAINS = 150  # over four words; cutting one of four in two gains up to 50, and a real fifth about 500
-_FLOOR = 0.06
-_BESIDE_FRAMES = 41
-_ONSET_FRAMES = 10
+_FURTHEST_FROM_BEST = 400  # in log-likelihood; in clear speech, one wrong digit costs more
+_LEAST_CLARITY = 1.5  # see `Answer.clarity`
+_FIFTH_WORD_GAINS = 150  # log-likelihood over four words: splitting one of four gains up to 50, a real fifth about 500
+_FLOOR = 0.06  # added to every band, as a share of the mean power
+_BESIDE_FRAMES = 41  # the window around speech that counts towards normalising the features
+_ONSET_FRAMES = 10  # before the first digit, which it may claim
 _ANY_DIGITS = [slice(None)] * (LENGTH + 1)
 
 
 def digit_features(mel: Array, speech: Array | None = None) -> Array:
-    """(T, 39) c0 to c12 with both deltas. The floor hides what noise would.
+    """(T, 39) cepstra c0 to c12 with both deltas, from (T, 26) log band energies. A noise floor is added first, so that
+    clean and noisy speech look alike.
 
-    They have zero mean and unit variance in and beside the (T,) frames of `speech`, so that long pauses and a phrase
-    do not shift them. Without `speech`, the loud frames stand for it.
+    They are normalised to zero mean and unit variance over the frames in and beside the (T,) mask `speech`, so that
+    long pauses and a phrase do not shift them. If no mask is known yet, the loud frames serve.
     """
     speech = loudness(level_dbfs(mel)).loud if speech is None else speech
     counted = maximum_filter1d(speech, _BESIDE_FRAMES) if speech.any() else ~speech
@@ -46,7 +49,7 @@ def digit_features(mel: Array, speech: Array | None = None) -> Array:
 
 @dataclass(frozen=True)
 class Answer:
-    """What was heard. It is found without the prompt, so the prompt cannot draw it its way."""
+    """How well a sound fits each of the 100,000 digit strings. The prompt has no influence on the scores."""
 
     totals: Array  # (100,000,) the log-likelihood of every string
     spoken: Array  # (T,) the frames of the digits
@@ -54,9 +57,10 @@ class Answer:
     plain: bool = False  # they are the last five words, and each is of a word's length and loudness
 
     def passing(self) -> Array:
-        """(100,000,) for each string, whether it is among the best. A tie counts against it.
+        """(100,000,) for each string, whether the sound would pass as a reading of it.
 
-        The rank alone bounds a lucky pass. Clear speech narrows the choice further, and other sound closes it.
+        The string must rank among the `BEST_STRINGS` likeliest, with ties counted against it; that alone bounds a lucky
+        pass. It must also score near the best string, and the sound must be clearly digits.
         """
         last_out = np.partition(self.totals, -BEST_STRINGS - 1)[-BEST_STRINGS - 1]
         near = self.totals > self.totals.max() - _FURTHEST_FROM_BEST
@@ -66,7 +70,7 @@ class Answer:
         return bool(self.passing()[int(prompt)])
 
     def is_plainly(self, prompt: str) -> bool:
-        """Nothing else is as likely."""
+        """Whether the digits are complete and the prompt is the single likeliest string, so that listening may stop."""
         return self.plain and (self.totals >= self.totals[int(prompt)]).sum() == 1 and self.clarity > _LEAST_CLARITY
 
 
@@ -128,7 +132,7 @@ class DigitModels:
         )
 
     def _search(self, frames: Array) -> tuple[DigitSearch, Array, Array]:
-        """With the (T,) log-likelihoods of a pause, and of whatever may come first."""
+        """The search over (T, 39) frames, with their (T,) log-likelihoods as a pause, and as pause or phrase."""
         pause = self.pause.log_likelihood(frames)
         gaussians = self.states.components(frames).reshape(len(frames), 10, STATES, -1)
         spoken = log_sum_exp(np.ascontiguousarray(np.moveaxis(gaussians, -1, 0)), axis=0)

@@ -1,11 +1,12 @@
-"""Speech, told apart from a picture with a recording."""
+"""The check that the lips move, which tells a speaking face from a photo shown with a recording."""
 
 from kiosk.domain.quality import Quality
 
-# Photos that were still, waved, tilted or noisy measured at most 1.2; real speech, at least 1.8.
+# Chosen by inspection of development recordings; no command fits it. Photos that were still, waved, tilted or noisy
+# measured at most 1.2, and real speech at least 1.8.
 _ARTICULATES_ABOVE = 1.5
 
 
 def lips_moved(quality: Quality) -> bool | None:
-    """None where there was no face, or no speech, to judge."""
+    """Whether the mouth changed clearly more than the nose during speech; None without a face or without speech."""
     return quality.lip_motion > _ARTICULATES_ABOVE if quality.face_share else None

@@ -28,7 +28,7 @@ class Gmm:
         return np.asarray(scores)
 
     def log_likelihood(self, frames: Array) -> Array:
-        """(T, ...). A few mixtures at a time, with time along the rows, so that the work stays in the cache."""
+        """(T, ...) log-likelihoods of (T, D) frames. It takes a few mixtures at a time, to stay in the cache."""
         pulls, constants, shared = self._terms(frames)
         rows = np.concatenate([pulls, constants[..., None]], axis=-1).reshape(-1, len(shared), frames.shape[1] + 1)
         columns, parts = np.vstack([frames.T, np.ones(len(frames), frames.dtype)]), []
@@ -70,7 +70,7 @@ class Gmm:
 
 
 def log_sum_exp(scores: Array, axis: int = -1) -> Array:
-    """SciPy's handles signs and infinities too, at several times the cost."""
+    """log(sum(exp(scores))) along an axis. SciPy's also handles signs and infinities, at several times the cost."""
     top = scores.max(axis=axis, keepdims=True)
     # Below the floor a term adds nothing, and its exponential is a denormal number, which is slow.
     shares = scores - top

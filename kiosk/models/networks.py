@@ -18,7 +18,7 @@ _MOST_WINDOWS = 6
 
 
 class Networks:
-    """Each network may be used by one thread at a time."""
+    """The loaded face and voice networks. Each may be used by one thread at a time."""
 
     names = NETWORK_NAMES
 

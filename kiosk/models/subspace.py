@@ -33,5 +33,5 @@ class Subspace:
         return np.asarray(vectors - self.mean - (self.project(vectors) * shrinkage) @ self.axes)
 
     def sample(self, rng: np.random.Generator) -> Array:
-        """(1, D)."""
+        """(1, D) a random vector from the normal distribution that the subspace describes."""
         return np.asarray(self.mean + rng.normal(0, self.spreads)[None] @ self.axes, np.float32)

@@ -42,7 +42,7 @@ def audio_weights(expert: TimeVarying, feature_set: FeatureSet, template: Templa
     """The audio's share of Φ and of Ψ in each frame of speech; empty if either stream is missing."""
     if CATALOGUE["time-varying"].abstention(feature_set):
         return np.zeros(0), np.zeros(0)
-    (weights,) = expert.weigh(feature_set, [template])
+    weights = expert.weigh_background(feature_set) if template is None else expert.weigh(feature_set, [template])[0]
     return weights.phi[0], weights.psi[0]
 
 

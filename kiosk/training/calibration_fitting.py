@@ -7,35 +7,43 @@ from statistics import NormalDist
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from kiosk.decision.calibration import Calibration, Calibrator, Normal, Synchrony
+from kiosk.decision.calibration import Calibration, Calibrator
 from kiosk.decision.policy import VERIFIER
 from kiosk.domain.errors import KioskError
 from kiosk.domain.quality import FAULTS, PICTURE_FAULTS, SOUND_FAULTS
 from kiosk.domain.signals import Array
 from kiosk.experts.catalogue import CATALOGUE, EXPERTS, PHRASE_EXPERTS, network_identities
 from kiosk.experts.entry import Modality
+from kiosk.liveness.lip_sync import Synchrony
+from kiosk.models.normal import Normal
 from kiosk.training.comparisons import FEWEST_IMPOSTORS, FEWEST_MEMBERS, Comparisons, LabelledScores
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """What a calibrator is made of, and the targets to which it is fitted."""
+
     experts: tuple[str, ...]
-    false_match_rate: float  # the share of impostors that the witness may support on its own
-    cohort_share: float = 0
+    false_match_rate: float  # the share of impostors' comparisons that may pass the modality's own threshold
+    cohort_share: float = 0  # these two are copied to the `Calibrator`
     lowest_bar: float = 1
 
 
-# The built-in voice models cannot be held to less without turning away many members, which is why they are too
-# weak for a lock. A voice's bar gives way in a noisy room. A face's does not, or a stranger could pass it out of focus.
-FACE_RECIPES = (Recipe(("face-net",), 0.002), Recipe(("face-texture", "face-pattern"), 0.003, 0.6))
+# The targets are set by hand, with the results on javanese-av in view. The built-in voice models cannot meet a lower
+# false match rate without rejecting many members, which is why they are too weak for a lock. Noise may lower a voice's
+# threshold. Nothing lowers a face's, or an impostor could pass it out of focus.
+FACE_RECIPES = (
+    Recipe(("face-net",), false_match_rate=0.002),
+    Recipe(("face-texture", "face-pattern"), false_match_rate=0.003, cohort_share=0.6),
+)
 VOICE_RECIPES = (
-    Recipe(("voice-net",), 0.003, 0.6, 0.6),
-    Recipe(("A", "voice-gmm", "gmm-a"), 0.3, 0.6, 0.6),
-    Recipe(("voice-gmm", "gmm-a"), 0.3, 0.6, 0.6),
+    Recipe(("voice-net",), false_match_rate=0.003, cohort_share=0.6, lowest_bar=0.6),
+    Recipe(("A", "voice-gmm", "gmm-a"), false_match_rate=0.3, cohort_share=0.6, lowest_bar=0.6),
+    Recipe(("voice-gmm", "gmm-a"), false_match_rate=0.3, cohort_share=0.6, lowest_bar=0.6),
 )
 _VERIFIER_FALSE_MATCH_RATE = 0.2
 _QUANTILES = 5000
-_TAIL_SHOWN_BY = 2000  # impostor scores
+_TAIL_SHOWN_BY = 2000  # impostors' scores that a corpus needs to show its 99.9th percentile
 _TAIL_WEIGHT = 0.998
 _REWEIGHTINGS = 12
 _RIDGE = 0.05  # a fault that varies by less than this in the corpora gets little slope
@@ -48,17 +56,17 @@ def fit_members(corpora: Sequence[Comparisons]) -> dict[str, Normal]:
         # A phrase expert is measured on free speech only if no corpus repeats a phrase for it.
         repeated = [corpus for corpus in corpora if corpus.same_phrase or name not in PHRASE_EXPERTS]
         if found := samples(repeated, [name]) or samples(corpora, [name]):
-            members[name] = _normal([own for own, _ in found], _faults_of(name), most=0)
+            members[name] = _normal([own for own, _ in found], _faults_of(name), steepest_rise=0)
     return members
 
 
 def fit_synchrony(corpora: Sequence[tuple[LabelledScores, LabelledScores]]) -> Synchrony:
-    live, dubbed = (_normal(side, FAULTS, most=0) for side in zip(*corpora, strict=True))
+    live, dubbed = (_normal(side, FAULTS, steepest_rise=0) for side in zip(*corpora, strict=True))
     return Synchrony(live=live, dubbed=dubbed)
 
 
 def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calibration) -> Calibration:
-    """Whatever the corpora hold too few scores for stays as it is in `base`."""
+    """Fit every calibrator and each expert's mated scores. Whatever has too few scores stays as in `base`."""
     old = {tuple(w.weights): w for w in (*base.face, *base.voice)}
 
     def calibrator(recipe: Recipe) -> Calibrator:
@@ -85,11 +93,12 @@ def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calib
 
 
 def samples(corpora: Sequence[Comparisons], experts: Sequence[str]) -> list[tuple[LabelledScores, LabelledScores]]:
+    """The mated and the impostors' scores of these experts, from each corpus that has enough of both."""
     return [found for corpus in corpora if (found := corpus.by(experts))]
 
 
 def faultless(sample: LabelledScores, slopes: dict[str, float]) -> Array:
-    """(n,) the first column's scores, had the signal been faultless."""
+    """(n,) the first column's scores, with the fitted effect of their quality loss removed."""
     return np.asarray(sample.scores[:, 0] - Normal(mean=0, spread=1, slopes=slopes).means_at(sample.faults))
 
 
@@ -107,16 +116,17 @@ def upper_tail(corpora: Sequence[Array]) -> Normal:
 
 
 def _faults_of(expert: str) -> Sequence[str]:
-    """The quality measures that may move an expert's scores. Lips are cut by the sound, so both kinds move theirs."""
+    """The quality measures that may move an expert's scores. Lips are scored during speech, so noise counts too."""
     return {Modality.FACE: PICTURE_FAULTS, Modality.VOICE: SOUND_FAULTS}.get(CATALOGUE[expert].modality, FAULTS)
 
 
 def _slopes(
-    corpora: Sequence[LabelledScores], faults: Sequence[str], most: float, upper: float = 0.5
+    corpora: Sequence[LabelledScores], faults: Sequence[str], steepest_rise: float, upper: float = 0.5
 ) -> dict[str, float]:
-    """By ridge regression within each corpus, so that no difference between corpora is blamed on a fault.
+    """How far each quality measure moves the scores, with no slope above `steepest_rise`.
 
-    Scores above the line weigh `upper` and the rest its complement: near 1 the line follows the upper tail.
+    A ridge regression within each corpus, so that a difference between corpora is not blamed on quality. Scores above
+    the line have the weight `upper` and the rest its complement, so near 1 the line follows the upper tail.
     """
     columns = [FAULTS.index(name) for name in faults]
     tables = [np.column_stack([sample.scores[:, 0], sample.faults[:, columns]]) for sample in corpora]
@@ -128,13 +138,13 @@ def _slopes(
             table * np.sqrt(w / w.sum() / len(tables))[:, None] for table, w in zip(centred, weights, strict=True)
         )
         rows = np.vstack([*scaled, ridge])
-        slopes = lsq_linear(rows[:, 1:], rows[:, 0], (-np.inf, most), method="bvls").x
+        slopes = lsq_linear(rows[:, 1:], rows[:, 0], (-np.inf, steepest_rise), method="bvls").x
         weights = [np.where(table[:, 0] > table[:, 1:] @ slopes, upper, 1 - upper) for table in centred]
     return {name: float(slope) for name, slope in zip(faults, slopes, strict=True) if slope}
 
 
-def _normal(corpora: Sequence[LabelledScores], faults: Sequence[str], most: float) -> Normal:
-    slopes = _slopes(corpora, faults, most)
+def _normal(corpora: Sequence[LabelledScores], faults: Sequence[str], steepest_rise: float) -> Normal:
+    slopes = _slopes(corpora, faults, steepest_rise)
     scores = _pooled([faultless(sample, slopes) for sample in corpora])
     return Normal(mean=scores.mean(), spread=max(scores.std(), 1e-6), slopes=slopes)
 

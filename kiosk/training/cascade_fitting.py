@@ -6,12 +6,13 @@ from itertools import product
 
 import numpy as np
 
-from kiosk.decision.calibration import Calibration, Tuning
+from kiosk.decision.calibration import Calibration
 from kiosk.domain.signals import Array
 from kiosk.evaluation.protocol.metrics import Errors, Truth, equal_error_rate, equal_error_threshold
 from kiosk.evaluation.protocol.trials import Answers, Trial, opinions_of, rule_answers
 from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.fusion.rule_parser import Rule
+from kiosk.fusion.tuning import Tuning
 
 KAPPAS = (0.25, 0.45, 0.65, 0.85, 1.05, 1.25, 1.5, 1.75, 2.0)
 _BARS = tuple(product((0.1, 0.2, 0.3, 0.45, 0.6), repeat=2))

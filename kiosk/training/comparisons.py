@@ -70,25 +70,25 @@ def repeats_phrases(corpus: Corpus) -> bool:
 
 
 def compare(corpus: Corpus, comparators: Comparators) -> Comparisons:
-    """A corpus whose people do not repeat their phrases is taken as free speech."""
+    """Score every probe against every person. A corpus whose people do not repeat phrases is taken as free speech."""
     same_phrase = repeats_phrases(corpus)
     scored = score_rounds(corpus, rounds(corpus.clips, same_phrase), comparators, phrase=True)
     return Comparisons.of(scored, same_phrase)
 
 
 def compare_dubs(corpus: Corpus) -> tuple[LabelledScores, LabelledScores] | None:
-    """Lip sync of people's own sound, and of other clips' that starts at the same moment; None if too few."""
-    sides: tuple[list[list[float]], list[list[float]]] = [], []
-    for one in rounds(corpus.clips, repeats_phrases(corpus)):
-        for dubbed, row in _sync_rows(corpus, one):
-            sides[dubbed].append(row)
-    if len(sides[0]) < FEWEST_MEMBERS or len(sides[1]) < FEWEST_MEMBERS:
+    """Lip-sync scores of clips with their own sound, and of clips dubbed with another's; None if there are too few."""
+    folds = rounds(corpus.clips, repeats_phrases(corpus))
+    rows = [row for one in folds for row in _sync_rows(corpus, one)]
+    live = np.array([row for dubbed, row in rows if not dubbed])
+    dubs = np.array([row for dubbed, row in rows if dubbed])
+    if len(live) < FEWEST_MEMBERS or len(dubs) < FEWEST_MEMBERS:
         return None
-    live, dubs = (LabelledScores(table[:, :1], table[:, 1:]) for table in map(np.array, sides))
-    return live, dubs
+    return LabelledScores(live[:, :1], live[:, 1:]), LabelledScores(dubs[:, :1], dubs[:, 1:])
 
 
 def _sync_rows(corpus: Corpus, one: Round) -> list[tuple[bool, list[float]]]:
+    """For each trial, whether it is dubbed, and a row of its lip-sync score followed by its 8 quality losses."""
     entry, expert = CATALOGUE[LIP_SYNC], LipSync()
     rows, rng = [], np.random.default_rng(one.turn)
     filmed = {

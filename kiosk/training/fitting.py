@@ -28,7 +28,7 @@ def refit(
     if not parts:
         raise KioskError("too little speech, and too few faces, to fit any background model")
     background = replace(background, **parts)
-    if "voice" in parts:  # the door's bars for the old voice models say nothing of the new
+    if "voice" in parts:  # the thresholds of the old voice models say nothing of the new
         kept = tuple(calibrator for calibrator in calibration.voice if calibrator.is_network)
         calibration = calibration.model_copy(update={"voice": kept})
     if dubs := [found for corpus in labelled if (found := compare_dubs(corpus))]:

@@ -16,14 +16,15 @@ from kiosk.evaluation.protocol.folds import ScoredRound
 from kiosk.training.calibration_fitting import FACE_RECIPES, VOICE_RECIPES
 from kiosk.training.comparisons import FEWEST_IMPOSTORS
 
+# These limits are set by hand, to keep a small or lucky set of recordings from weakening a site.
 FEWEST_TO_LOOSEN = 1000, 10  # impostors' scores, and people
 _TAIL = 0.01
-_MOST_LOOSENING = 1.0  # spreads
+_MOST_LOOSENING = 1.0  # standard deviations of impostors' scores
 _RATES = {recipe.experts: recipe.false_match_rate for recipe in (*FACE_RECIPES, *VOICE_RECIPES)}
 
 
 def measure_corrections(scored: Sequence[ScoredRound], base: Calibration) -> dict[str, tuple[Correction, int]]:
-    """Against `base`, which has none: for each witness that has enough impostors' scores, and how many."""
+    """By calibrator name, the correction to the uncorrected `base`, and the number of impostors' scores behind it."""
     calibrators = (*base.face, *base.voice)
     found: dict[str, list[float]] = defaultdict(list)
     for one in scored:
@@ -42,12 +43,19 @@ def measure_corrections(scored: Sequence[ScoredRound], base: Calibration) -> dic
 def accepted(
     measured: Mapping[str, tuple[Correction, int]], present: Mapping[str, Correction], loosen: bool, people: int
 ) -> dict[str, Correction]:
-    """Nothing falls below the present unless `loosen` says so, and then only on enough people, and only so far."""
+    """The corrections to save. None is lowered unless `loosen` allows it.
+
+    Even then it goes below the shipped calibration only on enough scores and people, and by a limited amount.
+    """
     corrections = dict(present)
     for name, (new, count) in measured.items():
         old = present.get(name, Correction())
-        free = loosen and count >= FEWEST_TO_LOOSEN[0] and people >= FEWEST_TO_LOOSEN[1]
-        least = Correction(level=-_MOST_LOOSENING) if free else Correction(level=min(old.level, 0)) if loosen else old
+        if not loosen:
+            least = old
+        elif count >= FEWEST_TO_LOOSEN[0] and people >= FEWEST_TO_LOOSEN[1]:
+            least = Correction(level=-_MOST_LOOSENING)
+        else:
+            least = Correction(level=min(old.level, 0))
         level = max(new.level, least.level)
         corrections[name] = Correction(level=level, bar=max(new.level + new.bar, least.level + least.bar) - level)
     return corrections

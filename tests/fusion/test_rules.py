@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import norm
 
-from kiosk.decision.calibration import Tuning
 from kiosk.fusion import time_weights
 from kiosk.fusion.opinion import Opinion, reliabilities, sigmoid
 from kiosk.fusion.rule_parser import parse_rule
 from kiosk.fusion.rules import cascade, line_up, verdict
+from kiosk.fusion.tuning import Tuning
 
 RULES = ["product", "max", "modified-max", "rws", "fixed-cascade", "adaptive-cascade", "A ⊕ F ⊕ ALms", "A → F"]
 seeds, sizes, rules = st.integers(0, 10**6), st.integers(1, 40), st.sampled_from(RULES)

@@ -29,4 +29,4 @@ def test_a_faults_effect_is_measured_within_each_corpus_and_not_between_them():
         faults = np.zeros((5000, 8))
         faults[:, 0] = least_noise + rng.choice([0, 0.7], 5000)
         corpora.append(LabelledScores((level - 0.2 * faults[:, 0] + rng.normal(0, 0.05, 5000))[:, None], faults))
-    assert _slopes(corpora, ["noise", "blur"], most=0) == pytest.approx({"noise": -0.2}, abs=0.01)
+    assert _slopes(corpora, ["noise", "blur"], steepest_rise=0) == pytest.approx({"noise": -0.2}, abs=0.01)

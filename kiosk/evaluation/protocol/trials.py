@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from kiosk.decision.calibration import Calibration, Normal, Tuning
+from kiosk.decision.calibration import Calibration
 from kiosk.decision.comparison import normalised
 from kiosk.decision.decide import decide
 from kiosk.decision.findings import Findings, Part
@@ -25,6 +25,8 @@ from kiosk.evaluation.protocol.variants import PLAIN, variant
 from kiosk.fusion.opinion import Opinion
 from kiosk.fusion.rule_parser import Rule
 from kiosk.fusion.rules import cascade, line_up
+from kiosk.fusion.tuning import Tuning
+from kiosk.models.normal import Normal
 
 _FEWEST_REHEARSALS = 10
 
