@@ -75,12 +75,14 @@ class Attempt:
         # The judgement of the speech, once there is one. It outlives a feed that fails or is cancelled afterwards.
         self.judged: Judged | None = None
 
-    def run(self, feed: Iterable[Sample], deadline_s: float = math.inf) -> Judged:
+    def run(self, feed: Iterable[Sample], deadline_s: float = math.inf, live: bool = False) -> Judged:
         """Follow the feed until the speech ends, and decide. Speech after `deadline_s`, on the feed's clock, is late.
 
         The speech is judged once only: at the first pause after the digits have plainly been read, or else at the end.
         A grant ends the attempt there and then. A refusal waits for the silence, or its haste would tell an attacker
         that the digits were right.
+
+        Lips that speak in digital silence mean a muted microphone if the feed is `live`, and otherwise just no speech.
         """
 
         def grants_early(sample: Sample) -> bool:
@@ -92,11 +94,11 @@ class Attempt:
                 self.judged = self._judge(sample)
             except FloatingPointError:
                 self.judged = self._scoring_failed(sample)
-            return self._at_the_end(self.judged, sample, deadline_s).decision.person is not None
+            return self._at_the_end(self.judged, sample, deadline_s, live).decision.person is not None
 
         sample = capture(feed, grants_early)
         self.judged = self.judged or self._judge(sample)
-        return self._at_the_end(self.judged, sample, deadline_s)
+        return self._at_the_end(self.judged, sample, deadline_s, live)
 
     def _judge(self, sample: Sample) -> Judged:
         started_s, policy, gallery = time.perf_counter(), self._matcher.policy, self._members.gallery
@@ -130,9 +132,9 @@ class Attempt:
             lacking_networks=tuple(person.number for person in people if person.networks not in ("", loaded)),
         )
 
-    def _at_the_end(self, judged: Judged, sample: Sample, deadline_s: float) -> Judged:
+    def _at_the_end(self, judged: Judged, sample: Sample, deadline_s: float, live: bool) -> Judged:
         """Decide on the same scores with what only the sample's end shows: a late answer, or a muted microphone."""
-        late, muted = last_word_s(sample) > deadline_s, is_muted(sample)
+        late, muted = last_word_s(sample) > deadline_s, live and is_muted(sample)
         if not (late or muted):
             return judged
         findings = replace(judged.findings, late=late, muted=muted)

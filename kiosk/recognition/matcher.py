@@ -35,11 +35,14 @@ class Matcher:
         policy.calibration.require(policy.experts, background)
         self.policy = policy
         self.networks = networks
-        self.network_names = networks.names if networks else ""
         self.comparators = comparators or Comparators(background, policy.experts)
         self.time_varying = time_varying(background)
         self._of_face = {name for calibrator in policy.calibration.face for name in calibrator.weights}
         self._calibrated = self._of_face.union(*(calibrator.weights for calibrator in policy.calibration.voice))
+
+    @property
+    def network_names(self) -> str:
+        return self.networks.names if self.networks else ""
 
     def learn(self, enrolment: Enrolment) -> Templates:
         """Make one person's templates. Digits get their own of voice and lips, and share those of the face."""

@@ -171,7 +171,7 @@ class AttemptRunner:
         shown_s = self._asked_s if question.digits else None
         deadline_s = math.inf if shown_s is None else shown_s + USUAL.answer_s
         with closing(self._listener.feed(question, cancel, pace, shown_s)) as feed:
-            return attempt.run(feed, deadline_s).detail
+            return attempt.run(feed, deadline_s, live=True).detail
 
     def _show(self, gauges: Gauges) -> None:
         self.gauges = gauges
