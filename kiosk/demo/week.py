@@ -14,7 +14,6 @@ from kiosk.domain.challenge import Question
 from kiosk.domain.signals import Sound
 from kiosk.features.sample import Sample
 from kiosk.features.vision import Sight, Vision
-from kiosk.recognition.pauses import replayed
 from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.log import LoggedAttempt
 
@@ -51,7 +50,8 @@ def week(runner: AttemptRunner) -> Iterator[tuple[str, LoggedAttempt]]:
             sample = Sample.of(
                 sights, replace(sound, samples=(sound.samples + noise).astype(np.float32)), with_digits=True
             )
-            detail = recogniser.begin(None, _QUESTION).run(replayed(sample)).detail
+            # Fed in one step: working through every pause of forty attempts would keep the viewer waiting.
+            detail = recogniser.begin(None, _QUESTION).run([sample]).detail
             at = today + timedelta(days=-days_ago, hours=hour, minutes=int(rng.integers(60)))
             event = detail.event(runner.site.store.door, detail.decision.person, at)
             yield clip, LoggedAttempt(runner.site.log.add(event), detail)

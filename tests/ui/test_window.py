@@ -17,6 +17,7 @@ from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Challenge, Settings, load_settings
 from kiosk.engine.site import Site
+from kiosk.recognition.attempt import Attempt
 from kiosk.ui.door.words import Words, public_words
 from tests.media import actor, javanese, persona, pictures, samples, write
 from tests.ui.conftest import PATIENCE_MS
@@ -150,9 +151,9 @@ def test_a_grant_that_cannot_be_logged_is_not_given(site, open_window, press, mo
 def test_turning_to_the_pin_while_a_take_is_scored_drops_its_answer(qtbot, site, open_window, monkeypatch):
     window = open_window(attended(site), playing([persona("ada", 6)]))
     qtbot.waitUntil(window.door.start.isEnabled, timeout=PATIENCE_MS)
-    recogniser, scoring, go_on, idle = window.backend.runner.recogniser, threading.Event(), threading.Event(), []
-    conclude = recogniser.conclude
-    monkeypatch.setattr(recogniser, "conclude", lambda *given: (scoring.set(), go_on.wait(), conclude(*given))[-1])
+    scoring, go_on, idle = threading.Event(), threading.Event(), []
+    judge = Attempt._judge
+    monkeypatch.setattr(Attempt, "_judge", lambda *given: (scoring.set(), go_on.wait(), judge(*given))[-1])
     window.door.start.click()
     qtbot.waitUntil(scoring.is_set, timeout=PATIENCE_MS)
     window.door.use_pin.click()
