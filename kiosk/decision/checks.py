@@ -211,4 +211,10 @@ CHECKS = (
     Check(
         "Lip motion", Reason.STILL_LIPS, "In each part, the lips move during the speech.", _in_every_part(lips_moved)
     ),
+    Check(
+        "Not paused",
+        Reason.MEMBER_PAUSED,
+        "The candidate's biometrics are not paused after failed attempts.",
+        lambda case: not case.findings.paused,
+    ),
 )

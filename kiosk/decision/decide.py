@@ -11,7 +11,14 @@ from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.liveness.lip_motion import lips_moved
 
 # Every other refusal is inconclusive: the person may well be a member, and should try again.
-DENIALS = (Reason.NO_MATCH, Reason.CONTRADICTION, Reason.FACE_CHANGED, Reason.WRONG_DIGITS, Reason.NOBODY_ENROLLED)
+DENIALS = (
+    Reason.NO_MATCH,
+    Reason.CONTRADICTION,
+    Reason.FACE_CHANGED,
+    Reason.WRONG_DIGITS,
+    Reason.NOBODY_ENROLLED,
+    Reason.MEMBER_PAUSED,
+)
 _FAULTS_OF_THE_SITE = (Reason.ERROR, Reason.NOBODY_ENROLLED)  # no better signal would mend these
 
 

@@ -44,6 +44,7 @@ class Findings:
     scoring_failed: bool = False  # an expert met a value that is not a number
     muted: bool = False  # the lips spoke and the microphone sent digital silence
     late: bool = False  # the last word came after the usual time limit
+    paused: bool = False  # the candidate's biometrics are paused after failed attempts
     given_more_time: tuple[int, ...] = ()  # those on the shortlist who may answer late
     lacking_networks: tuple[int, ...] = ()  # those on the shortlist who enrolled with networks that are not loaded
 

@@ -18,12 +18,19 @@ from kiosk.store.tries import Try
 from kiosk.store.vault import SealError
 
 # Attempts that end so could not have opened the door for anyone. Any other reason counts, a new one too.
-NOT_TRIES = frozenset(
+_NOT_TRIES = frozenset(
     {
         *(Reason.NO_FACE, Reason.NO_SPEECH, Reason.NOBODY_ENROLLED, Reason.PAUSED),
-        *(Reason.DEVICE, Reason.MUTED, Reason.ABANDONED, Reason.TIMEOUT, Reason.ERROR),
+        *(Reason.DEVICE, Reason.MUTED, Reason.ABANDONED, Reason.ERROR),
     }
 )
+
+
+def is_failed_try(decision: Decision) -> bool:
+    """Whether an attempt on biometrics was refused, and might have opened the door. A late answer counts if judged."""
+    if decision.person is not None or decision.reason in _NOT_TRIES:
+        return False
+    return decision.reason is not Reason.TIMEOUT or decision.failure is not None
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,7 @@ class Credentials:
 
     def prove_biometrics(self, decision: Decision, claim: int | None, now: datetime) -> Proof:
         """`claim` is the member whose PIN was just right. Others' denials do not hold them up."""
-        if decision.reason in NOT_TRIES:
+        if decision.person is None and not is_failed_try(decision):
             return Proof(decision)
         if claim is None and self.biometrics_paused_s(now):
             return Proof(Decision(Outcome.INCONCLUSIVE, Reason.PAUSED))

@@ -3,9 +3,9 @@
 import logging
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -25,6 +25,13 @@ from kiosk.recognition.traces import trace_of
 from kiosk.store.log import Detail
 
 _log = logging.getLogger(__name__)
+
+
+IsPaused: TypeAlias = Callable[[int], bool]  # whether a member's biometrics are paused after failed attempts
+
+
+def nobody_is_paused(_: int) -> bool:
+    return False
 
 
 class Members(Protocol):
@@ -68,8 +75,14 @@ class Attempt:
     """It serves once. Without a `question` the sample is a phrase alone; with a `claim`, only that member can match."""
 
     def __init__(
-        self, matcher: Matcher, members: Members, claim: int | None = None, question: Question | None = None
+        self,
+        matcher: Matcher,
+        members: Members,
+        claim: int | None = None,
+        question: Question | None = None,
+        is_paused: IsPaused = nobody_is_paused,
     ) -> None:
+        self._is_paused = is_paused
         self._matcher, self._members, self._claim = matcher, members, claim
         self._analysis = Analysis(matcher, members.gallery, claim, question)
         # The judgement of the speech, once there is one. It outlives a feed that fails or is cancelled afterwards.
@@ -109,6 +122,9 @@ class Attempt:
                 findings, seen = self._analysis.findings(sample)
                 findings = self._with_records(findings)
                 decision = decide(findings, policy)
+                if decision.person is not None and self._is_paused(decision.person):
+                    findings = replace(findings, paused=True)
+                    decision = decide(findings, policy)
         except FloatingPointError:
             return self._scoring_failed(sample)
         decision = replace(decision, ms=1000 * (time.perf_counter() - started_s))

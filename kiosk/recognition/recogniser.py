@@ -15,7 +15,7 @@ from kiosk.features.summary import observe
 from kiosk.fusion.rule_parser import parse_rule
 from kiosk.models.network_files import find_networks
 from kiosk.models.networks import Networks
-from kiosk.recognition.attempt import Attempt
+from kiosk.recognition.attempt import Attempt, IsPaused, nobody_is_paused
 from kiosk.recognition.fitted import site_fitted
 from kiosk.recognition.gallery import Gallery, index_entry_of
 from kiosk.recognition.matcher import Matcher
@@ -83,11 +83,13 @@ class Recogniser:
         templates = self.matcher.learn(enrolment)
         return Learnt(self.recipe, templates, index_entry_of(templates, self.matcher.comparators.background))
 
-    def begin(self, claim: int | None = None, question: Question | None = None) -> Attempt:
+    def begin(
+        self, claim: int | None = None, question: Question | None = None, is_paused: IsPaused = nobody_is_paused
+    ) -> Attempt:
         """A new attempt, against the gallery as it now is."""
         self.refresh()
         self.gallery.load_cohort()
-        return Attempt(self.matcher, self, claim, question)
+        return Attempt(self.matcher, self, claim, question, is_paused)
 
     def identify(self, recorded: Sample, claim: int | None = None, question: Question | None = None) -> Decision:
         """Run an attempt on a recording, as if it were played to the door."""

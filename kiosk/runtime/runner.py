@@ -22,7 +22,7 @@ from kiosk.domain.errors import CancelledError
 from kiosk.domain.feature_set import Observation
 from kiosk.domain.quality import Placement
 from kiosk.domain.settings import Challenge, Language
-from kiosk.door.credentials import NOT_TRIES
+from kiosk.door.credentials import is_failed_try
 from kiosk.door.events import Credential, Permit
 from kiosk.door.service import DoorService
 from kiosk.engine.feed import Pulse
@@ -46,7 +46,7 @@ _log = logging.getLogger(__name__)
 
 class AttemptRunner:
     def __init__(self, site: Site, door: DoorService, devices: Devices) -> None:
-        # The threads of the station are the parallelism; libraries' own pools would only fight them for two cores.
+        # The threads of the pipeline are the parallelism; libraries' own pools would only fight them for two cores.
         threadpool_limits(1)
         cv2.setNumThreads(1)
         with ThreadPoolExecutor(1) as beside:
@@ -54,7 +54,7 @@ class AttemptRunner:
             mesh = FaceMesh()
         self.site, self.recogniser, self._devices = site, recogniser.result(), devices
         self.door = door
-        self.gauges: Gauges | None = None  # of the take in progress
+        self.gauges: Gauges | None = None  # of the sample in progress
         self._asked_s = -_NEW_DIGITS_AFTER_S
         self.pipeline = CapturePipeline(devices, Vision(self.recogniser.networks, mesh), site.settings.sound_delay_s)
         self._listener = Listener(self.pipeline, self.recogniser.matcher.time_varying, self._show)
@@ -94,7 +94,9 @@ class AttemptRunner:
         abandoned, attempt = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED)), None
         try:
             self._ask(question, language or settings.language)
-            attempt = self.recogniser.begin(claim, question if question.digits else None)
+            attempt = self.recogniser.begin(
+                permit.claim, question if question.digits else None, self.door.is_member_paused
+            )
             detail = self._run(attempt, question, UNHURRIED if unhurried else USUAL, cancel)
         except CancelledError:
             detail = abandoned
@@ -106,9 +108,9 @@ class AttemptRunner:
         finally:
             self.gauges = None
         drops = self.pipeline.drops.so_far() - before
-        # A grant that does not come tells of a refusal. So one counts however the take ended, or tries would be free.
+        # A grant that does not come tells of a refusal. So one counts however the attempt ended, or tries would be free.
         judged = attempt.judged if attempt else None
-        refusal = judged.detail if judged and judged.decision.reason in IDENTITY_REFUSALS else None
+        refusal = judged.detail if judged and is_failed_try(judged.decision) else None
         if cancel.is_set():
             if refusal:
                 report(replace(refusal, drops=drops))
@@ -150,12 +152,6 @@ class AttemptRunner:
         """A trial meets no rule, and opens nothing."""
         event = detail.event(self.site.store.door, detail.decision.person, datetime.now(UTC), trial=True)
         return LoggedAttempt(self.site.log.add(event), detail)
-
-    def _is_refused(self, decision: Decision) -> bool:
-        """A paused member's match is a refusal like any other, or its timing would tell that it matched."""
-        if decision.person is not None:
-            return self.door.is_member_paused(decision.person)
-        return decision.reason not in NOT_TRIES
 
     def _ask(self, question: Question, language: Language) -> None:
         """Show the digits, and speak the prompt if the door does. The time limit starts as they are shown."""
