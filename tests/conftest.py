@@ -13,11 +13,10 @@ from argon2 import PasswordHasher
 from hypothesis import settings
 
 from kiosk.admin.enrolment import enrol
+from kiosk.admin.people import Details
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.settings import Settings
 from kiosk.door import hashing
-from kiosk.engine.office.people import Details
-from kiosk.engine.site import Site
 from kiosk.features.summary import observe
 from kiosk.features.vision import Vision
 from kiosk.models.network_files import PUBLISHED_FILES, find_networks
@@ -26,6 +25,7 @@ from kiosk.recognition.fitted import load_fitted
 from kiosk.recognition.recogniser import Recogniser
 from kiosk.recognition.recordings import read_sample
 from kiosk.recognition.recordings import sample_of as film_sample
+from kiosk.store.site import Site
 from kiosk.ui.theme import application
 from tests.media import PROMPTS, persona, readings
 

@@ -22,8 +22,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from kiosk.domain.access import Role
 from kiosk.domain.settings import Settings
-from kiosk.engine.site import Site
 from kiosk.store.sharing import join_site, move_site, parse_url
+from kiosk.store.site import Site
 
 PASSPHRASE = "seven doors and a desk"
 

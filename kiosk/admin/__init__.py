@@ -1,1 +1,1 @@
-"""What operators do, on typed values."""
+"""What operators do, from the window or the command line. Each change is logged with it."""

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from kiosk.admin import people
+from kiosk.admin.people import Details
 from kiosk.domain.errors import DoubtfulFaceError, KioskError
 from kiosk.domain.feature_set import Enrolment
 from kiosk.domain.person import CONSENT_TEXT, Person
-from kiosk.engine.office import people
-from kiosk.engine.office.people import Details
 from kiosk.recognition.enrolment import EnrolmentSamples
 from kiosk.recognition.recogniser import Recogniser
 from kiosk.store.roster import Biometrics

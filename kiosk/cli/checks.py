@@ -10,7 +10,6 @@ from kiosk.cli.studies import Study
 from kiosk.decision.policy import VERIFIER
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.errors import KioskError
-from kiosk.domain.sheets import write_csv
 from kiosk.evaluation.protocol.conditions import CLEAN
 from kiosk.evaluation.protocol.digit_strings import readers_of
 from kiosk.evaluation.protocol.folds import Door, galleries, rounds
@@ -20,6 +19,7 @@ from kiosk.evaluation.studies.attacks import study_attacks
 from kiosk.evaluation.studies.challenge import study_challenge
 from kiosk.evaluation.studies.challenge_attacks import attack_challenge
 from kiosk.evaluation.studies.chimeric import study_chimeras
+from kiosk.files.sheets import write_csv
 from kiosk.recognition.matcher import Matcher
 
 Rows: TypeAlias = Sequence[dict[str, Any]]

@@ -14,7 +14,7 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.events import account_actor
 
 if TYPE_CHECKING:
-    from kiosk.engine.site import Site
+    from kiosk.store.site import Site
 
 Json = Annotated[bool, typer.Option("--json", help="A JSON list.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
@@ -29,7 +29,7 @@ def group(about: str) -> typer.Typer:
 def opened(synced: bool = True) -> Iterator["Site"]:
     """The site. Unless it need not be `synced`, this waits for the shared database first."""
     from kiosk.domain.settings import load_settings
-    from kiosk.engine.site import Site
+    from kiosk.store.site import Site
 
     site = Site(load_settings())
     try:

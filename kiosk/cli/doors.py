@@ -34,7 +34,7 @@ def set_door(
     time_zone: Annotated[str | None, typer.Option(help="Like Europe/Berlin; none for the machine's.")] = None,
 ) -> None:
     """Change a door; by default, this machine."""
-    from kiosk.engine.office import rules
+    from kiosk.admin import rules
 
     with opened() as site:
         door = rules.set_door(
@@ -60,7 +60,7 @@ def trust_clock() -> None:
 @doors.command()
 def lockdown(which: Which = None, end: Annotated[bool, typer.Option("--end", help="End it.")] = False) -> None:
     """Let nobody in, and end open hours: at one door, or by default at all."""
-    from kiosk.engine.office.lockdown import begin_lockdown, end_lockdown
+    from kiosk.admin.lockdown import begin_lockdown, end_lockdown
 
     with opened(synced=end or which is not None) as site:
         reach = (end_lockdown if end else begin_lockdown)(site.store, ACTOR, which)
@@ -99,8 +99,8 @@ def add(
     """Add an output. A broker's password, or a webhook's secret, comes from KIOSK_OUTPUT_PASSWORD or a prompt."""
     from urllib.parse import urlsplit
 
+    from kiosk.admin.outputs import add_output
     from kiosk.cli.common import secret
-    from kiosk.engine.office.outputs import add_output
 
     if alerts and door:
         raise KioskError("alerts come from every door, so --door does not go with --alerts")
@@ -120,7 +120,7 @@ def add(
 @outputs.command()
 def remove(name: str) -> None:
     """Remove an output."""
-    from kiosk.engine.office.outputs import remove_output
+    from kiosk.admin.outputs import remove_output
 
     with opened() as site:
         remove_output(site.store, ACTOR, name)

@@ -39,7 +39,7 @@ def page(
         if person or door or kind or outcome or since or until:
             raise KioskError(f"put the filters after the word {context.invoked_subcommand}")
         return
-    from kiosk.engine.office.listings import Search, event_rows
+    from kiosk.admin.listings import Search, event_rows
     from kiosk.store import audit
 
     with opened() as site, site.store.master.read() as transaction:
@@ -76,7 +76,7 @@ def export(
     until: Until = "",
 ) -> None:
     """Write events as CSV, in which no cell runs as a formula."""
-    from kiosk.engine.office.listings import Search, export_log, export_log_to
+    from kiosk.admin.listings import Search, export_log, export_log_to
 
     search = Search(person, door, kind, outcome, since, until)
     with opened() as site:
@@ -91,7 +91,7 @@ def show_attempt(
     identity: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62)], as_json: Json = False
 ) -> None:
     """Say why an attempt went as it did."""
-    from kiosk.engine.office import explanation
+    from kiosk.admin import explanation
 
     with opened() as site:
         attempt, names = site.log.attempt(identity), site.roster.names()
@@ -113,8 +113,8 @@ def advice(
     until: Annotated[str, typer.Option(help="The last day.")] = "",
 ) -> None:
     """Say what the attempts' traces call for."""
-    from kiosk.engine.office.listings import Search
-    from kiosk.engine.office.trends import trends
+    from kiosk.admin.listings import Search
+    from kiosk.admin.trends import trends
 
     with opened() as site:
         found = trends(site, Search(door=door, since=since, until=until).scope(site.store.directory()))
@@ -132,8 +132,8 @@ def what_if(
     as_json: Json = False,
 ) -> None:
     """List the past decisions that another security level or rule would change. Nothing is applied."""
-    from kiosk.engine.office.listings import Search
-    from kiosk.engine.office.what_if import replay
+    from kiosk.admin.listings import Search
+    from kiosk.admin.what_if import replay
 
     proposal = {name: value for name, value in (("false_accept_rate", level), ("rule", rule)) if value is not None}
     if not proposal:

@@ -20,7 +20,7 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check libraries, devices, networks, store and permissions, and say how to mend each. Exits with 1 on a fault."""
-    from kiosk.engine.doctor import State, examine
+    from kiosk.admin.doctor import State, examine
 
     found = []
     for finding in examine(camera, microphone, lambda words: typer.echo(words, err=True)):

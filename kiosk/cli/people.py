@@ -27,7 +27,7 @@ Visitor = Annotated[
 @app.command("list")
 def list_people(as_json: Json = False) -> None:
     """List everyone, by member number."""
-    from kiosk.engine.office import listings
+    from kiosk.admin import listings
     from kiosk.models.network_files import installed_names
 
     with opened() as site:
@@ -55,7 +55,7 @@ def add(
     name: str, groups: Groups = None, starts: Starts = None, expires: Expires = None, visitor: Visitor = None
 ) -> None:
     """Add someone who uses a PIN, with no biometrics."""
-    from kiosk.engine.office import people
+    from kiosk.admin import people
 
     with opened() as site:
         person, pin = people.add(
@@ -98,7 +98,7 @@ def resume(who: Who) -> None:
 @app.command()
 def remove(who: Who, yes: Yes = False) -> None:
     """Erase a person's name, biometrics and PIN."""
-    from kiosk.engine.office import people
+    from kiosk.admin import people
 
     with opened() as site:
         if people.is_damaged(site.store.directory(), who):
@@ -118,7 +118,7 @@ def remove(who: Who, yes: Yes = False) -> None:
 @app.command()
 def withdraw(who: Who, yes: Yes = False) -> None:
     """Erase a person's biometrics, and let them go on with their PIN."""
-    from kiosk.engine.office import people
+    from kiosk.admin import people
 
     with opened() as site:
         person = site.roster.find(who)
@@ -130,7 +130,7 @@ def withdraw(who: Who, yes: Yes = False) -> None:
 @app.command("new-pin")
 def new_pin(who: Who) -> None:
     """Give a person a new PIN, and end any pause on it."""
-    from kiosk.engine.office import people
+    from kiosk.admin import people
 
     with opened() as site:
         person = site.roster.find(who)
@@ -141,7 +141,7 @@ def new_pin(who: Who) -> None:
 @app.command("duress-pin")
 def duress_pin(who: Who, clear: Annotated[bool, typer.Option("--clear", help="Sample it away.")] = False) -> None:
     """Give a person a second PIN, which opens the door and raises a silent alert."""
-    from kiosk.engine.office import people
+    from kiosk.admin import people
 
     with opened() as site:
         pin = people.set_duress_pin(site.store, ACTOR, who, not clear)
@@ -151,7 +151,7 @@ def duress_pin(who: Who, clear: Annotated[bool, typer.Option("--clear", help="Sa
 @app.command()
 def export(who: Who, file: Annotated[Path, typer.Argument(metavar="FILE.zip")]) -> None:
     """Write all that is held on a person to a ZIP file."""
-    from kiosk.engine.office import people
+    from kiosk.admin import people
 
     with opened() as site:
         person = people.export(site.store, ACTOR, who, file)
@@ -168,8 +168,8 @@ def import_(
     dates: Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read dates like 01/02/2027.")] = None,
 ) -> None:
     """Add and update people by member number: all of them, or none."""
-    from kiosk.domain.dates import DateOrder
-    from kiosk.engine.office.importing import import_people
+    from kiosk.admin.importing import import_people
+    from kiosk.text.dates import DateOrder
 
     if dates and dates.lower() not in list(DateOrder):
         raise KioskError(f"--dates: {dates!r} is neither dmy nor mdy")
@@ -185,7 +185,7 @@ def import_(
 @operators.command("list")
 def list_operators(as_json: Json = False) -> None:
     """List the operators."""
-    from kiosk.engine.office import listings
+    from kiosk.admin import listings
 
     with opened() as site:
         show(listings.operators(site), as_json)
@@ -194,7 +194,7 @@ def list_operators(as_json: Json = False) -> None:
 @operators.command("add")
 def add_operator(name: str) -> None:
     """Add an operator. The password comes from a prompt, or from KIOSK_OPERATOR_PASSWORD."""
-    from kiosk.engine.office import operators
+    from kiosk.admin import operators
 
     with opened() as site:
         operator, code = operators.add_operator(site.store, ACTOR, name, _password())
@@ -204,7 +204,7 @@ def add_operator(name: str) -> None:
 @operators.command()
 def password(name: str) -> None:
     """Set an operator's password, and replace their recovery code."""
-    from kiosk.engine.office import operators
+    from kiosk.admin import operators
 
     with opened() as site:
         code = operators.set_password(site.store, ACTOR, name, _password())
@@ -214,7 +214,7 @@ def password(name: str) -> None:
 @operators.command("remove")
 def remove_operator(name: str) -> None:
     """Remove an operator."""
-    from kiosk.engine.office import operators
+    from kiosk.admin import operators
 
     with opened() as site:
         operators.remove_operator(site.store, ACTOR, name)
@@ -230,7 +230,7 @@ def _password() -> str:
 
 
 def _edit(who: str, done: str, **details: str | None) -> None:
-    from kiosk.engine.office import people
+    from kiosk.admin import people
 
     with opened() as site:
         person = people.edit(site.store, ACTOR, who, people.Details(**details))

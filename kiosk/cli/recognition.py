@@ -49,8 +49,8 @@ def enroll(
     readings = [_reading(text) for text in digits or ()]
 
     from kiosk.admin.enrolment import add_look, enrol
+    from kiosk.admin.people import Details
     from kiosk.capture.recording import Recording
-    from kiosk.engine.office.people import Details
     from kiosk.features.vision import Vision
     from kiosk.recognition.enrolment import EnrolmentSamples, Labelled, check_count, check_digits
     from kiosk.recognition.recogniser import Recogniser
@@ -119,11 +119,11 @@ def identify(
     with naming("--challenge"):
         digits = None if challenge is None else parse_digits(challenge)
 
-    from kiosk.domain.wording import EXPLANATIONS
-    from kiosk.engine.report import json_line
+    from kiosk.admin.json_line import json_line
     from kiosk.features.vision import Vision
     from kiosk.recognition.recogniser import Recogniser
     from kiosk.recognition.recordings import read_sample
+    from kiosk.text.wording import EXPLANATIONS
 
     with opened() as site:  # from here on, this machine's own copy is enough
         claimed = None if claim is None else site.roster.find(claim).number

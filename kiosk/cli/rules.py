@@ -14,7 +14,7 @@ holidays = group("Days on which schedules have only their holiday hours.")
 def add_list(app: typer.Typer, name: str) -> None:
     @app.command("list", help=f"List the {name}.")
     def list_(as_json: Json = False) -> None:
-        from kiosk.engine.office import listings
+        from kiosk.admin import listings
 
         with opened() as site:
             show(getattr(listings, name)(site), as_json)
@@ -33,7 +33,7 @@ def set_group(
     schedule: Annotated[str | None, typer.Option(help="Its name, or always.")] = None,
 ) -> None:
     """Add or change a group. A new one may use the doors that exist now, always, unless you say otherwise."""
-    from kiosk.engine.office import rules
+    from kiosk.admin import rules
 
     with opened() as site:
         rules.set_group(site.store, ACTOR, name, doors, schedule)
@@ -43,7 +43,7 @@ def set_group(
 @groups.command("remove")
 def remove_group(name: str) -> None:
     """Remove a group that has no members."""
-    from kiosk.engine.office import rules
+    from kiosk.admin import rules
 
     with opened() as site:
         rules.remove_group(site.store, ACTOR, name)
@@ -55,7 +55,7 @@ def set_schedule(
     name: str, hours: Annotated[str, typer.Argument(help="Like 'mon-fri 8:00-18:00; sat 22:00-6:00'.")]
 ) -> None:
     """Add or change a schedule."""
-    from kiosk.engine.office import rules
+    from kiosk.admin import rules
 
     with opened() as site:
         rules.set_schedule(site.store, ACTOR, name, hours)
@@ -65,7 +65,7 @@ def set_schedule(
 @schedules.command("remove")
 def remove_schedule(name: str) -> None:
     """Remove a schedule that nothing uses."""
-    from kiosk.engine.office import rules
+    from kiosk.admin import rules
 
     with opened() as site:
         rules.remove_schedule(site.store, ACTOR, name)
@@ -75,7 +75,7 @@ def remove_schedule(name: str) -> None:
 @holidays.command("add")
 def add_holiday(day: str, name: Annotated[str, typer.Argument()] = "") -> None:
     """Add a holiday, like 2027-12-25, or up to 366 of them, like 2027-12-24..2027-12-31."""
-    from kiosk.engine.office import rules
+    from kiosk.admin import rules
 
     with opened() as site:
         rules.add_holiday(site.store, ACTOR, day, name)
@@ -85,7 +85,7 @@ def add_holiday(day: str, name: Annotated[str, typer.Argument()] = "") -> None:
 @holidays.command("remove")
 def remove_holiday(day: str) -> None:
     """Make a holiday an ordinary day again, or each one in a range like 2027-12-24..2027-12-31."""
-    from kiosk.engine.office import rules
+    from kiosk.admin import rules
 
     with opened() as site:
         rules.remove_holiday(site.store, ACTOR, day)

@@ -44,7 +44,7 @@ def policy(
     changes: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...")] = None, as_json: Json = False
 ) -> None:
     """Show or change the retention limits and the other policy that all doors share."""
-    from kiosk.engine.office import listings, rules
+    from kiosk.admin import listings, rules
 
     if malformed := [change for change in changes or () if "=" not in change]:
         raise KioskError(f"{malformed[0]!r} is not like log_days=365")
@@ -60,7 +60,7 @@ def policy(
 @app.command()
 def tidy() -> None:
     """Enforce the retention limits now. The running app does so every hour."""
-    from kiosk.engine.office.retention import enforce_retention
+    from kiosk.store.retention import enforce_retention
 
     with opened() as site:
         people, events = enforce_retention(site.store, datetime.now(UTC), trust_clock=True)
@@ -69,7 +69,7 @@ def tidy() -> None:
 
 
 def _show_who_goes(store: "Store") -> None:
-    from kiosk.engine.office.retention import about_to_go
+    from kiosk.store.retention import about_to_go
 
     going = about_to_go(store, datetime.now(UTC))
     for person, day in going[:_NAMED_PEOPLE]:

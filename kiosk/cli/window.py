@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QApplication
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Challenge, Settings, load_settings
 from kiosk.door.service import DoorService
-from kiosk.engine.site import Site
 from kiosk.store.log import LoggedAttempt
+from kiosk.store.site import Site
 from kiosk.ui.autopilot import Autopilot
 from kiosk.ui.backend import Backend
 from kiosk.ui.service import Notifier
@@ -61,10 +61,10 @@ def _site_window(settings: Settings) -> Window:
 
 def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
     """Of the real site it uses only the settings and the networks, and it always asks for digits."""
+    from kiosk.admin.json_line import json_line
+    from kiosk.admin.operators import add_operator
+    from kiosk.admin.rules import set_policy
     from kiosk.demo.stage import NEWCOMER, Stage
-    from kiosk.engine.office.operators import add_operator
-    from kiosk.engine.office.rules import set_policy
-    from kiosk.engine.report import json_line
 
     networks = settings.networks_folder if settings.networks_folder.is_dir() else None
     own = {

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from kiosk.admin.enrolment import enrol
+from kiosk.admin.people import Details
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.demo.acting import Performance, Persona
@@ -14,13 +15,12 @@ from kiosk.demo.week import week
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.challenge import Question, enrolment_prompts
 from kiosk.door.service import DoorService
-from kiosk.engine.office.people import Details
-from kiosk.engine.site import Site
 from kiosk.features.vision import Vision
 from kiosk.recognition.enrolment import EnrolmentSamples
 from kiosk.recognition.recordings import sample_of
 from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.log import LoggedAttempt
+from kiosk.store.site import Site
 
 NEWCOMER = "Ada Example"
 _COLLEAGUE = "Ben Example"

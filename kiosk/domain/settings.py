@@ -15,7 +15,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.errors import KioskError
-from kiosk.domain.files import write_private
+from kiosk.files.private import write_private
 from kiosk.fusion.rule_parser import parse_rule
 
 SETTINGS_FILE = "settings.toml"

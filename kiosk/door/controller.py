@@ -17,7 +17,6 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind
 from kiosk.domain.outputs import UNLOCK_WITHIN_S, Alert
 from kiosk.domain.person import Person
-from kiosk.domain.wording import EXPLANATIONS
 from kiosk.door import events, rules
 from kiosk.door.alerts import SEND_WITHIN_S, Alerts
 from kiosk.door.clock import LATEST_TIME, TOLERANCE, Clock, Moment
@@ -37,6 +36,7 @@ from kiosk.store.replica import CLOCK_OFFSET
 from kiosk.store.store import Store
 from kiosk.store.transaction import OUTPUT, PERSON
 from kiosk.store.vault import SealError
+from kiosk.text.wording import EXPLANATIONS
 
 _CLOCK_NOTED_EVERY = timedelta(minutes=1)
 _CONFIRMED_WITHIN_S = 1  # after an unlock's deadline; the person at the door waits no longer for an answer

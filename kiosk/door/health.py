@@ -10,7 +10,6 @@ from kiosk.domain.access import Role
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError, file_problem
 from kiosk.domain.outputs import Alert
-from kiosk.domain.wording import EXPLANATIONS
 from kiosk.door.clock import LATEST_TIME, doubt
 from kiosk.door.deliveries import FAILURES
 from kiosk.door.lock import RELAYS_ON, RELAYS_STUCK, relays_among
@@ -22,6 +21,7 @@ from kiosk.store.door_lock import is_door_running
 from kiosk.store.replica import SYNCED_AT
 from kiosk.store.store import Store
 from kiosk.store.transaction import DOOR, LAST, OUTPUT, POLICY, Kind, label
+from kiosk.text.wording import EXPLANATIONS
 
 LEAST_FREE_BYTES = 200_000_000
 DEVICE_TROUBLE = Kind("device trouble", str)  # noted by the running app, for other programs on this machine

@@ -14,9 +14,9 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from kiosk.domain.errors import KioskError
-from kiosk.domain.files import write_private
 from kiosk.domain.outputs import UNLOCK_WITHIN_S
 from kiosk.door.events import Order
+from kiosk.files.private import write_private
 
 _FOLDER = "orders"
 _ANSWER_WITHIN_S = 20

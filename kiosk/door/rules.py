@@ -9,7 +9,6 @@ from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Message, Output
 from kiosk.domain.person import Person
-from kiosk.domain.schedule import covers
 from kiosk.door.clock import doubt
 from kiosk.door.events import Credential
 from kiosk.store.directory import Directory
@@ -17,6 +16,7 @@ from kiosk.store.journal import LOCKED_HERE
 from kiosk.store.store import Store
 from kiosk.store.transaction import DOOR, GROUP, HOLIDAY, OUTPUT, SCHEDULE
 from kiosk.store.vault import SealError
+from kiosk.text.hours import covers
 
 _STANDINGS = {"suspended": Reason.SUSPENDED, "expired": Reason.EXPIRED, "waiting": Reason.NOT_YET}
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kiosk.domain.arrays import flatten, from_bytes, rebuild
 from kiosk.domain.signals import Array
+from kiosk.files.arrays import flatten, from_bytes, rebuild
 from kiosk.models.gmm import Gmm
 from kiosk.models.mllt import RotatedGmm, diagonalised
 from kiosk.models.subspace import Subspace

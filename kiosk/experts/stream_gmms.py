@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kiosk.domain.arrays import flatten, rebuild
 from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.signals import Array
 from kiosk.experts.background import StreamWorld
 from kiosk.experts.protocol import COHORT_FRAMES, Template
 from kiosk.features.streams import lips_seen
+from kiosk.files.arrays import flatten, rebuild
 from kiosk.fusion import time_weights
 from kiosk.models.gmm import fit_gmm
 from kiosk.models.mllt import RotatedGmm, diagonalised, full_covariances, mllt

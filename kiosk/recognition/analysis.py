@@ -6,7 +6,6 @@ import numpy as np
 
 from kiosk.decision.comparison import compare
 from kiosk.decision.findings import UNSCORED, Challenged, Findings, Part
-from kiosk.domain.arrays import rebuild
 from kiosk.domain.challenge import Question
 from kiosk.domain.feature_set import Observation
 from kiosk.domain.quality import Quality
@@ -15,6 +14,7 @@ from kiosk.experts.comparators import Templates
 from kiosk.features.cepstra import level_dbfs
 from kiosk.features.sample import Sample, Speech
 from kiosk.features.summary import DIGITS_MARGIN_S, observe
+from kiosk.files.arrays import rebuild
 from kiosk.liveness.digits import EARLY_ENDS, Answer, DigitModels
 from kiosk.recognition.gallery import Gallery
 from kiosk.recognition.matcher import DIGIT_MODELS, Matcher

@@ -14,10 +14,10 @@ from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError, MisreadError
 from kiosk.domain.feature_set import Enrolment, Observation, Reading
 from kiosk.domain.signals import Array
-from kiosk.domain.wording import EXPLANATIONS
 from kiosk.liveness.continuity import face_changed
 from kiosk.liveness.digit_training import misread
 from kiosk.models.networks import mean_direction
+from kiosk.text.wording import EXPLANATIONS
 
 Labelled: TypeAlias = tuple[str, Observation]  # with the label by which an error names it
 

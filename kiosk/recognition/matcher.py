@@ -9,13 +9,13 @@ from kiosk.decision.comparison import compare
 from kiosk.decision.evidence import ModalityEvidence, threshold
 from kiosk.decision.findings import Part
 from kiosk.decision.policy import Policy
-from kiosk.domain.arrays import flatten
 from kiosk.domain.feature_set import Enrolment, FeatureSet
 from kiosk.domain.scores import UNKNOWN, Crowd, Scores
 from kiosk.domain.signals import Array
 from kiosk.experts.background import Background
 from kiosk.experts.catalogue import NETWORK_EXPERTS, time_varying
 from kiosk.experts.comparators import READING, Comparators, Templates, as_reader, without_phrase
+from kiosk.files.arrays import flatten
 from kiosk.models.networks import Networks
 from kiosk.recognition.gallery import Gallery, Shortlist
 

@@ -8,7 +8,6 @@ from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Decision
 from kiosk.domain.feature_set import Enrolment, Observation
 from kiosk.domain.person import Person
-from kiosk.engine.site import Site
 from kiosk.experts.comparators import Templates
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
@@ -21,6 +20,7 @@ from kiosk.recognition.gallery import Gallery, index_entry_of
 from kiosk.recognition.matcher import Matcher
 from kiosk.recognition.pauses import replayed
 from kiosk.store.roster import Learnt
+from kiosk.store.site import Site
 from kiosk.store.vault import SealError
 
 _TEMPLATE_VERSION = 3  # raise it when an expert or the index entry changes, and stored templates are made again

@@ -25,8 +25,6 @@ from kiosk.domain.settings import Challenge, Language
 from kiosk.door.credentials import is_failed_try
 from kiosk.door.events import Credential, Permit
 from kiosk.door.service import DoorService
-from kiosk.engine.feed import Pulse
-from kiosk.engine.site import Site
 from kiosk.features.mesh import FaceMesh
 from kiosk.features.vision import Vision
 from kiosk.recognition.attempt import Attempt
@@ -38,7 +36,9 @@ from kiosk.runtime.listening import CaptureInterruptedError, Gauges, Listener
 from kiosk.runtime.pipeline import CapturePipeline
 from kiosk.runtime.placement import placement
 from kiosk.runtime.prompts import chime, spoken_digits, spoken_instruction
+from kiosk.runtime.pulse import Pulse
 from kiosk.store.log import Detail, LoggedAttempt
+from kiosk.store.site import Site
 
 _NEW_DIGITS_AFTER_S = 5.0  # or someone could draw again and again, until the digits suit a recording
 _log = logging.getLogger(__name__)
@@ -108,7 +108,7 @@ class AttemptRunner:
         finally:
             self.gauges = None
         drops = self.pipeline.drops.so_far() - before
-        # A grant that does not come tells of a refusal. So one counts however the attempt ended, or tries would be free.
+        # A grant that does not come tells of a refusal. So it counts however the attempt ended.
         judged = attempt.judged if attempt else None
         refusal = judged.detail if judged and is_failed_try(judged.decision) else None
         if cancel.is_set():

@@ -22,8 +22,8 @@ from sqlalchemy import select
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind
-from kiosk.domain.files import private_file, private_folder, write_private
 from kiosk.domain.settings import SETTINGS_FILE, Settings
+from kiosk.files.private import private_file, private_folder, write_private
 from kiosk.models.network_files import installed_files
 from kiosk.store import audit, tables
 from kiosk.store.chain import TamperedError

@@ -5,7 +5,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from kiosk.domain.errors import KioskError
-from kiosk.domain.files import private_folder
+from kiosk.files.private import private_folder
 
 _FILE = "door.lock"
 _PATIENCE_S = 0.3  # longer than `is_door_running` holds it

@@ -16,7 +16,7 @@ from pydantic import ConfigDict, TypeAdapter
 from kiosk.domain.errors import file_problem
 from kiosk.domain.events import Event
 from kiosk.domain.events import Kind as EventKind
-from kiosk.domain.files import write_private
+from kiosk.files.private import write_private
 from kiosk.store import audit
 from kiosk.store.database import BusyError, Database, StoreError
 from kiosk.store.transaction import Kind, Transaction

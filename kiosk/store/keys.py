@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kiosk.domain.errors import KioskError, file_problem
-from kiosk.domain.files import write_private
+from kiosk.files.private import write_private
 from kiosk.store.vault import KEY_BYTES
 
 KEY_FILE = "site.key"

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select, update
 
-from kiosk.domain.arrays import flatten, from_bytes, grouped, rebuild, to_bytes
 from kiosk.domain.feature_set import Enrolment, FeatureSet, Reading
 from kiosk.domain.person import Person
 from kiosk.domain.signals import Array
+from kiosk.files.arrays import flatten, from_bytes, grouped, rebuild, to_bytes
 from kiosk.store import tables
 from kiosk.store.store import Store
 from kiosk.store.transaction import INDEX_ENTRY, PERSON, Transaction, label

@@ -5,7 +5,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from kiosk.domain.errors import KioskError, file_problem
-from kiosk.domain.files import private_folder
+from kiosk.files.private import private_folder
 from kiosk.store.database import DATABASE_FILE, Database, is_blank
 from kiosk.store.keys import Keys
 

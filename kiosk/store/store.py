@@ -25,7 +25,7 @@ from kiosk.store.journal import LOCKED_HERE, Journal
 from kiosk.store.keys import Keys
 from kiosk.store.replica import CLOCK_OFFSET, DOOR_NUMBER, LINK, REVOKED, SYNCED_AT, UnknownDoorError
 from kiosk.store.site_file import open_site_file
-from kiosk.store.transaction import DOOR, Transaction
+from kiosk.store.transaction import BIOMETRICS, DOOR, PERSON, PIN, Transaction
 from kiosk.store.transaction import Kind as RecordKind
 from kiosk.store.vault import SealError, Vault
 
@@ -52,6 +52,11 @@ class Change:
 
     def log(self, what: str, member: int | None = None, note: str = "") -> None:
         audit.append(self.records, [self.event(what, member, note)])
+
+    def erase_person(self, number: int) -> None:
+        """Their name, credentials and counts. Their events stay, under the number."""
+        self.records.erase([PERSON.name, PIN.name, *tries.COUNTERS, *BIOMETRICS], number)
+        self.log("remove person", number)
 
     def event(self, what: str, member: int | None = None, note: str = "") -> Event:
         return Event(

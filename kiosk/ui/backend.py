@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from kiosk.admin import operators
 from kiosk.capture.button import Button
 from kiosk.domain.access import Operator, Role
 from kiosk.domain.decision import Outcome
@@ -16,9 +17,8 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.events import operator_actor
 from kiosk.domain.quality import Placement
 from kiosk.door.service import DoorService
-from kiosk.engine.office import operators
-from kiosk.engine.site import Site
-from kiosk.engine.supervisor import Supervisor
+from kiosk.runtime.supervisor import Supervisor
+from kiosk.store.site import Site
 from kiosk.store.transaction import OPERATOR, OUTPUT
 from kiosk.ui.bridge import Worker
 

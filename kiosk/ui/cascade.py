@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
 )
 
 from kiosk.domain.decision import Decision, Vote
-from kiosk.domain.wording import who
 from kiosk.fusion.rule_parser import plain_name
 from kiosk.fusion.rules import CASCADE_DEPTH
+from kiosk.text.wording import who
 from kiosk.ui import theme
 from kiosk.ui.theme import Tone
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QStackedWidget, QWidget
 
+from kiosk.admin.people import Details
 from kiosk.domain.challenge import enrolment_prompts
 from kiosk.domain.errors import DoubtfulFaceError, KioskError, MisreadError
 from kiosk.domain.person import (
@@ -18,9 +19,8 @@ from kiosk.domain.person import (
     Person,
     clean_name,
 )
-from kiosk.domain.wording import EXPLANATIONS, who
-from kiosk.engine.office.people import Details
 from kiosk.store.log import LoggedAttempt
+from kiosk.text.wording import EXPLANATIONS, who
 from kiosk.ui import language, theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.cascade import CascadePath

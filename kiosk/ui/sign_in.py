@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from kiosk.admin import operators
 from kiosk.domain.access import Operator
 from kiosk.domain.errors import KioskError
-from kiosk.engine.office import operators
 from kiosk.store.transaction import OPERATOR
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend

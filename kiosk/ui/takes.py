@@ -11,7 +11,7 @@ from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.feature_set import Observation
 from kiosk.domain.person import GUIDED_TAKES
-from kiosk.domain.wording import ADVICE, EXPLANATIONS
+from kiosk.text.wording import ADVICE, EXPLANATIONS
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.digits import DigitRow

@@ -2,12 +2,12 @@
 
 import pytest
 
+from kiosk.admin import importing, people
 from kiosk.domain.events import Filter
 from kiosk.domain.settings import Settings
-from kiosk.engine.office import importing, people
-from kiosk.engine.site import Site
 from kiosk.store import audit, custody
 from kiosk.store.database import StoreError
+from kiosk.store.site import Site
 
 
 @pytest.fixture

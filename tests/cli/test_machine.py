@@ -17,7 +17,7 @@ ADA = persona("ada", 6)
 
 
 def test_the_doctor_finds_a_sound_machine_sound(kiosk, site, monkeypatch):
-    monkeypatch.setattr("kiosk.engine.device_checks.LISTEN_S", 4)
+    monkeypatch.setattr("kiosk.admin.device_checks.LISTEN_S", 4)
     result = kiosk("doctor", "--camera", ADA, "--microphone", ADA, "--json")
     states = {finding["subject"]: finding["state"] for finding in json.loads(result.out)}
     assert states.pop("screen") == ("ok" if os.environ.get("DISPLAY") else "note")
@@ -28,7 +28,7 @@ def test_the_doctor_finds_a_sound_machine_sound(kiosk, site, monkeypatch):
 
 
 def test_the_doctor_says_how_to_mend_a_delay_open_files_and_a_lost_key(kiosk, site, home, tmp_path, monkeypatch):
-    monkeypatch.setattr("kiosk.engine.device_checks.LISTEN_S", 4)
+    monkeypatch.setattr("kiosk.admin.device_checks.LISTEN_S", 4)
     late = write(tmp_path / "late.mkv", pictures(ADA), np.pad(samples(ADA), (9600, 0)))
     (home / "kiosk.db").chmod(0o644)
     (home / "site.key").unlink()

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from kiosk.domain.settings import Settings
-from kiosk.engine.site import Site
+from kiosk.store.site import Site
 from tests.doors import try_pin
 from tests.media import persona
 from tests.servers import PASSPHRASE

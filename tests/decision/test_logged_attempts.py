@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from kiosk.admin.explanation import checks
 from kiosk.decision.decide import decide
 from kiosk.decision.findings import Findings
 from kiosk.decision.policy import Policy
 from kiosk.domain.decision import Reason
 from kiosk.domain.events import Event, Kind
-from kiosk.engine.office.explanation import checks
 from kiosk.fusion.rule_parser import parse_rule
 from kiosk.store.log import LoggedAttempt
 

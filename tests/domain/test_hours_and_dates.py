@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kiosk.domain.dates import DateOrder, moment_text, parse_date, parse_moment
 from kiosk.domain.errors import KioskError
-from kiosk.domain.schedule import covers, parse_hours
+from kiosk.text.dates import DateOrder, moment_text, parse_date, parse_moment
+from kiosk.text.hours import covers, parse_hours
 
 BERLIN = ZoneInfo("Europe/Berlin")
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from kiosk.admin import rules
+from kiosk.admin.outputs import add_output
 from kiosk.domain.outputs import Means, Output
 from kiosk.door.service import DoorService
-from kiosk.engine.office import rules
-from kiosk.engine.office.outputs import add_output
 from tests.doors import WallClock
 
 

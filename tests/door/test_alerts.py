@@ -5,15 +5,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from kiosk.admin import people
+from kiosk.admin.outputs import add_output, remove_output
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter, Kind
 from kiosk.domain.outputs import Alert, Means, Output
 from kiosk.door.alerts import UNDELIVERED
 from kiosk.door.health import output_failures, troubles
-from kiosk.engine.office import people
-from kiosk.engine.office.outputs import add_output, remove_output
-from kiosk.engine.supervisor import Supervisor
+from kiosk.runtime.supervisor import Supervisor
 from kiosk.store.transaction import OUTPUT
 from tests.doors import MONDAY
 from tests.servers import until

@@ -17,6 +17,9 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
+from kiosk.admin import people, rules
+from kiosk.admin.lockdown import begin_lockdown, end_lockdown
+from kiosk.admin.outputs import add_output
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
@@ -27,14 +30,11 @@ from kiosk.door.clock import Moment
 from kiosk.door.controller import DoorController
 from kiosk.door.events import Instruction, Order
 from kiosk.door.memory import Memory
-from kiosk.engine.office import people, rules
-from kiosk.engine.office.lockdown import begin_lockdown, end_lockdown
-from kiosk.engine.office.outputs import add_output
-from kiosk.engine.site import Site
 from kiosk.store import journal
 from kiosk.store.database import BusyError, StoreError
 from kiosk.store.door_lock import claim_door
 from kiosk.store.log import Detail
+from kiosk.store.site import Site
 from kiosk.store.transaction import PERSON
 from tests.doors import MONDAY, damage
 

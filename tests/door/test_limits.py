@@ -2,12 +2,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from kiosk.admin import operators, people, rules
 from kiosk.domain.access import Guesses
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Alert
 from kiosk.door.events import Credential
-from kiosk.engine.office import operators, people, rules
 from kiosk.store.log import Detail
 from kiosk.store.transaction import Kind
 from tests.doors import MONDAY, running, try_pin

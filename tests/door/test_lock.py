@@ -13,6 +13,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from kiosk.admin import rules
+from kiosk.admin.lockdown import begin_lockdown, end_lockdown
+from kiosk.admin.outputs import add_output
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter, Kind
@@ -21,9 +24,6 @@ from kiosk.door.events import Instruction
 from kiosk.door.health import troubles
 from kiosk.door.outputs.lines import Lines
 from kiosk.door.service import DoorService, give_order
-from kiosk.engine.office import rules
-from kiosk.engine.office.lockdown import begin_lockdown, end_lockdown
-from kiosk.engine.office.outputs import add_output
 from kiosk.store.door_lock import DoorRunningError
 from tests.doors import MONDAY, running
 from tests.servers import Board, until

@@ -7,13 +7,13 @@ import time
 
 import pytest
 
+from kiosk.admin import rules
+from kiosk.admin.outputs import add_output
 from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Alert, Means, Message, Output
 from kiosk.door.events import Instruction
 from kiosk.door.health import output_failures
 from kiosk.door.outputs.lines import Lines
-from kiosk.engine.office import rules
-from kiosk.engine.office.outputs import add_output
 from tests.servers import until
 
 

@@ -3,12 +3,12 @@ from datetime import timedelta
 
 import pytest
 
+from kiosk.admin import people, rules
+from kiosk.admin.lockdown import begin_lockdown
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.door.events import Credential, Instruction, PersonLeft
 from kiosk.door.health import troubles
-from kiosk.engine.office import people, rules
-from kiosk.engine.office.lockdown import begin_lockdown
 from kiosk.store.log import Detail
 from kiosk.store.transaction import PERSON
 from tests.doors import MONDAY, damage

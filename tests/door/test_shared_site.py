@@ -7,15 +7,15 @@ from datetime import UTC, datetime, timedelta
 import psutil
 import pytest
 
+from kiosk.admin import listings, people, rules
+from kiosk.admin.lockdown import begin_lockdown, end_lockdown
+from kiosk.admin.outputs import add_output
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter, Kind
 from kiosk.domain.outputs import Means, Output
 from kiosk.door.health import troubles
-from kiosk.engine.office import listings, people, rules
-from kiosk.engine.office.lockdown import begin_lockdown, end_lockdown
-from kiosk.engine.office.outputs import add_output
-from kiosk.engine.supervisor import Supervisor
+from kiosk.runtime.supervisor import Supervisor
 from tests.doors import running, try_pin
 from tests.servers import until
 from tests.store.test_store import run_sql

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kiosk.domain.arrays import rebuild
 from kiosk.domain.scores import UNKNOWN
 from kiosk.experts.catalogue import EXPERTS, NETWORK_EXPERTS, PHRASE_EXPERTS, time_varying
 from kiosk.experts.comparators import Comparators
 from kiosk.experts.faces import Eigenfaces
 from kiosk.experts.stream_gmms import StreamWeights
 from kiosk.features.summary import observe
+from kiosk.files.arrays import rebuild
 from kiosk.models.mllt import RotatedGmm
 from kiosk.models.subspace import Subspace
 from kiosk.recognition.recordings import read_sample

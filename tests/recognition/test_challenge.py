@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from kiosk.admin.enrolment import enrol
+from kiosk.admin.people import Details
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import MisreadError
 from kiosk.domain.signals import Sound
-from kiosk.engine.office.people import Details
 from kiosk.evaluation.protocol.forgery import music, one_track
 from kiosk.features.sample import Sample
 from kiosk.recognition.analysis import hear_digits

@@ -3,7 +3,6 @@ from collections import Counter
 import numpy as np
 
 from kiosk.decision.findings import Part
-from kiosk.domain.arrays import flatten
 from kiosk.domain.challenge import Question
 from kiosk.domain.scores import Scores
 from kiosk.domain.signals import Sound
@@ -14,6 +13,7 @@ from kiosk.features.endpointing import moving
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
 from kiosk.features.vision import Sight
+from kiosk.files.arrays import flatten
 from kiosk.liveness.digit_training import train_digits
 from kiosk.liveness.digits import Answer
 from kiosk.recognition.analysis import hear_digits

@@ -9,13 +9,12 @@ import numpy as np
 import pytest
 
 from kiosk.admin.enrolment import add_look, enrol
+from kiosk.admin.people import Details
 from kiosk.capture.recording import Recording
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError, RecordingError
 from kiosk.domain.settings import Settings
 from kiosk.domain.signals import Sound
-from kiosk.engine.office.people import Details
-from kiosk.engine.site import Site
 from kiosk.evaluation.protocol.forgery import dubbed
 from kiosk.features.delay import sound_delay_s
 from kiosk.features.mesh import FaceMesh
@@ -24,6 +23,7 @@ from kiosk.features.vision import Vision
 from kiosk.recognition.enrolment import EnrolmentSamples
 from kiosk.recognition.recogniser import Recogniser
 from kiosk.recognition.recordings import read_sample
+from kiosk.store.site import Site
 from tests.media import javanese, persona, pictures, sample_of, samples, write
 
 

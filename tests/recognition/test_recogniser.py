@@ -7,15 +7,14 @@ import cv2
 import numpy as np
 import pytest
 
+from kiosk.admin import people
 from kiosk.admin.enrolment import enrol
+from kiosk.admin.people import Details
 from kiosk.capture.recording import Recording
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import DoubtfulFaceError, KioskError
 from kiosk.domain.settings import Settings
 from kiosk.domain.signals import Sound
-from kiosk.engine.office import people
-from kiosk.engine.office.people import Details
-from kiosk.engine.site import Site
 from kiosk.evaluation.protocol.conditions import spoil_picture
 from kiosk.evaluation.protocol.forgery import dubbed, hoarse, one_track
 from kiosk.features.sample import Sample
@@ -24,6 +23,7 @@ from kiosk.features.vision import Vision
 from kiosk.recognition.enrolment import EnrolmentSamples, live_fault
 from kiosk.recognition.recogniser import Recogniser
 from kiosk.recognition.recordings import read_sample
+from kiosk.store.site import Site
 from tests.doors import try_pin
 from tests.media import javanese, persona, pictures, sample_of, samples, waved
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
+from kiosk.admin import people
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.demo.acting import Persona
@@ -20,14 +21,13 @@ from kiosk.domain.settings import Challenge, Language
 from kiosk.domain.signals import Frame, Sound
 from kiosk.door.limits import STREAK
 from kiosk.door.service import DoorService
-from kiosk.engine.office import people
-from kiosk.engine.site import Site
 from kiosk.features.sample import Sample
 from kiosk.features.vision import Sight
 from kiosk.recognition.attempt import Attempt
 from kiosk.recognition.pauses import has_ended
 from kiosk.runtime.pipeline import CapturePipeline
 from kiosk.runtime.runner import AttemptRunner
+from kiosk.store.site import Site
 from tests.media import BABBLE, actor, persona, samples
 from tests.servers import until
 

@@ -1,10 +1,10 @@
 import pytest
 
+from kiosk.admin import people
 from kiosk.domain.settings import Settings
-from kiosk.engine.office import people
-from kiosk.engine.site import Site
 from kiosk.store import backup
 from kiosk.store.custody import rotate_key
+from kiosk.store.site import Site
 from tests.servers import PASSPHRASE
 from tests.store.test_store import run_sql
 

@@ -9,14 +9,14 @@ import time
 import pytest
 
 from kiosk.domain.events import Filter, Kind
-from kiosk.engine.site import Site
+from kiosk.store.site import Site
 
 WORKER = """
 import resource, sys
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Settings
-from kiosk.engine.office import people
-from kiosk.engine.site import Site
+from kiosk.admin import people
+from kiosk.store.site import Site
 from kiosk.store.custody import rotate_key
 from kiosk.store.roster import Biometrics, Learnt
 from kiosk.door.service import DoorService

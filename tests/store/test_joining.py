@@ -1,7 +1,7 @@
 import pytest
 
+from kiosk.admin import rules
 from kiosk.domain.events import Event, Kind
-from kiosk.engine.office import rules
 from kiosk.store.sharing import revoke_door
 from kiosk.store.transaction import DOOR, GROUP
 

@@ -10,9 +10,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import event
 
+from kiosk.admin import people
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind
-from kiosk.engine.office import people
 from tests.store.test_store import run_sql
 
 THAWS_AFTER_S = 40  # so that a call which hangs fails its test, and does not hold up the rest

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from kiosk.domain.arrays import flatten, to_bytes
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Reason
 from kiosk.domain.settings import Settings
-from kiosk.engine.site import Site
 from kiosk.experts.background import Background
+from kiosk.files.arrays import flatten, to_bytes
 from kiosk.recognition.recogniser import Recogniser
 from kiosk.recognition.recordings import read_sample
 from kiosk.store.backup import restore
+from kiosk.store.site import Site
 from tests.doors import try_pin
 from tests.media import answer, persona, sample_of
 

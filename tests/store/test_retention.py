@@ -3,11 +3,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from kiosk.admin import people, rules
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
-from kiosk.engine.office import people, retention, rules
-from kiosk.engine.office.retention import enforce_retention
+from kiosk.store import retention
 from kiosk.store.custody import rotate_key
+from kiosk.store.retention import enforce_retention
 from tests.store.test_store import run_sql
 
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import make_url
 
+from kiosk.admin import people
 from kiosk.domain.access import Role
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind
-from kiosk.engine.office import people
 from kiosk.store import replica
 from kiosk.store.custody import rotate_key
 from kiosk.store.sharing import join_site, parse_url, revoke_door

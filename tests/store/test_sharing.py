@@ -2,15 +2,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from kiosk.admin import people
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter, Kind
 from kiosk.domain.settings import Settings
-from kiosk.engine.office import people
-from kiosk.engine.site import Site
 from kiosk.recognition.recogniser import Recogniser
 from kiosk.recognition.recordings import read_sample
 from kiosk.store.sharing import join_site, move_site, parse_url, revoke_door
+from kiosk.store.site import Site
 from tests.doors import running, try_pin
 from tests.media import persona
 from tests.servers import PASSPHRASE

@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
+from kiosk.admin import people
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Settings
-from kiosk.engine.office import people
-from kiosk.engine.site import Site
 from kiosk.store.backup import restore
 from kiosk.store.door_lock import claim_door
+from kiosk.store.site import Site
 from tests.servers import PASSPHRASE
 
 # For n = 0, 1, ...: does the work in a copy of the folder, and is killed at its nth rename or connection to SQLite.

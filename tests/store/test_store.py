@@ -9,18 +9,18 @@ from alembic.migration import MigrationContext
 from keyring.backend import KeyringBackend
 from sqlalchemy import text
 
-from kiosk.domain.arrays import flatten
+from kiosk.admin import people
 from kiosk.domain.decision import Decision, Outcome, Reason, Trace, Vote
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind
 from kiosk.domain.settings import Settings, load_settings
-from kiosk.engine.office import people
-from kiosk.engine.site import Site
+from kiosk.files.arrays import flatten
 from kiosk.store import audit, tables
 from kiosk.store.chain import TamperedError
 from kiosk.store.custody import move_key, rotate_key
 from kiosk.store.log import Detail
 from kiosk.store.roster import Biometrics, Learnt
+from kiosk.store.site import Site
 from kiosk.store.vault import SealError
 from tests.doors import log_attempt, try_pin
 

@@ -4,7 +4,7 @@ import pytest
 import shiboken6
 from PySide6.QtCore import Qt
 
-from kiosk.engine.office.operators import add_operator
+from kiosk.admin.operators import add_operator
 from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.transaction import OPERATOR
 from kiosk.ui.backend import Backend

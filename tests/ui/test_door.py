@@ -9,12 +9,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit
 
+from kiosk.admin import people
 from kiosk.domain.decision import Outcome
 from kiosk.domain.settings import Challenge, Theme
 from kiosk.domain.signals import Frame
-from kiosk.engine.office import people
-from kiosk.engine.site import Site
 from kiosk.runtime.prompts import chime
+from kiosk.store.site import Site
 from kiosk.ui.theme import COLOURS, Tone
 from tests.media import actor
 

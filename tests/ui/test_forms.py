@@ -6,8 +6,8 @@ from datetime import date, time
 import pytest
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
+from kiosk.admin import people, rules
 from kiosk.domain.access import SitePolicy
-from kiosk.engine.office import people, rules
 from kiosk.store.transaction import DOOR, GROUP, SCHEDULE
 from tests.damage import damage
 from tests.ui.test_office import show

@@ -9,7 +9,7 @@ import kiosk.ui
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.person import CONSENT_TEXT
 from kiosk.domain.settings import Language
-from kiosk.domain.wording import ADVICE, EXPLANATIONS
+from kiosk.text.wording import ADVICE, EXPLANATIONS
 from kiosk.ui import language
 
 

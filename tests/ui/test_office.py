@@ -6,17 +6,17 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
+from kiosk.admin import operators, rules
+from kiosk.admin.outputs import add_output
 from kiosk.capture.devices import choose_devices
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
 from kiosk.domain.outputs import Means, Output
 from kiosk.domain.settings import Settings, load_settings
-from kiosk.engine.office import operators, rules
-from kiosk.engine.office.outputs import add_output
-from kiosk.engine.site import Site
 from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.log import Detail
+from kiosk.store.site import Site
 from kiosk.ui.backend import Backend
 from kiosk.ui.window import Window
 from tests.doors import log_attempt

@@ -4,11 +4,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from kiosk.admin import operators, rules
+from kiosk.admin.outputs import add_output
 from kiosk.domain.outputs import Means, Output
 from kiosk.domain.settings import Settings
-from kiosk.engine.office import operators, rules
-from kiosk.engine.office.outputs import add_output
-from kiosk.engine.site import Site
+from kiosk.store.site import Site
 from tests.damage import damage
 from tests.ui.conftest import PASSWORD
 from tests.ui.test_office import show, type_in

@@ -16,8 +16,8 @@ from kiosk.cli.window import demo_window
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Challenge, Settings, load_settings
-from kiosk.engine.site import Site
 from kiosk.recognition.attempt import Attempt
+from kiosk.store.site import Site
 from kiosk.ui.door.words import Words, public_words
 from tests.media import actor, javanese, persona, pictures, samples, write
 from tests.ui.conftest import PATIENCE_MS

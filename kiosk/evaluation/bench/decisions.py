@@ -8,10 +8,10 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from kiosk.admin import people
 from kiosk.admin.enrolment import enrol
+from kiosk.admin.people import Details
 from kiosk.domain.signals import Sound
-from kiosk.engine.office import people
-from kiosk.engine.office.people import Details
 from kiosk.evaluation.bench.cast import BenchCast, Probe
 from kiosk.evaluation.bench.measure import Figures, ms, resident_mb
 from kiosk.features.geometry import NETWORK_PART, Face

@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import URL
 
+from kiosk.admin import people
 from kiosk.domain.access import Role
 from kiosk.domain.events import Filter, Kind
 from kiosk.domain.settings import Settings
 from kiosk.door.service import DoorService
-from kiosk.engine.office import people
-from kiosk.engine.site import Site
-from kiosk.engine.supervisor import Supervisor
 from kiosk.evaluation.bench.measure import Figures, median_ms, ms
+from kiosk.runtime.supervisor import Supervisor
 from kiosk.store.log import Detail
 from kiosk.store.sharing import join_site, move_site
+from kiosk.store.site import Site
 
 DOORS = 20
 _ROUNDS, _ATTEMPTS_EVERY_S = 8, 1.5

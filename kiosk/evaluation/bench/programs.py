@@ -18,9 +18,9 @@ import psutil
 from kiosk.demo.acting import phrases
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Settings
-from kiosk.domain.sheets import write_csv
 from kiosk.domain.signals import VIDEO_FPS
 from kiosk.evaluation.bench.measure import Figures, median_ms, ms, resident_mb
+from kiosk.files.sheets import write_csv
 
 _KIOSK = (sys.executable, "-m", "kiosk")
 _SETTLES_S, _RESTS_S = 7, 8

@@ -10,11 +10,10 @@ from typing import Any
 from sqlalchemy import URL
 
 from kiosk.admin.enrolment import enrol
+from kiosk.admin.people import Details
 from kiosk.capture.source import Devices
 from kiosk.domain.settings import Settings
 from kiosk.door.service import DoorService
-from kiosk.engine.office.people import Details
-from kiosk.engine.site import Site
 from kiosk.evaluation.bench import cast, decisions, programs, rivals
 from kiosk.evaluation.bench.crowd import MadeUpMembers
 from kiosk.evaluation.bench.doors import many_doors
@@ -22,6 +21,7 @@ from kiosk.evaluation.bench.measure import Figures
 from kiosk.features.vision import Vision
 from kiosk.recognition.recordings import sample_of
 from kiosk.runtime.runner import AttemptRunner
+from kiosk.store.site import Site
 
 _FEW, _MANY = 10, 1000  # the galleries that enrolment and decisions are compared with
 _LOGGED = 100_000

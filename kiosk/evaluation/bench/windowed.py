@@ -10,19 +10,19 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer, qInstallMessageHandler
 
+from kiosk.admin.operators import add_operator
 from kiosk.capture.player import Player
 from kiosk.demo.acting import Persona
 from kiosk.domain.challenge import Question
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event
 from kiosk.domain.settings import Challenge
-from kiosk.engine.office.operators import add_operator
-from kiosk.engine.site import Site
 from kiosk.evaluation.bench.cast import Brisk
 from kiosk.evaluation.bench.measure import Figures, ms
 from kiosk.runtime.runner import AttemptRunner
 from kiosk.store import audit
 from kiosk.store.log import LoggedAttempt
+from kiosk.store.site import Site
 from kiosk.ui.backend import Backend
 from kiosk.ui.theme import application
 from kiosk.ui.window import Window

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kiosk.domain.challenge import parse_digits
 from kiosk.domain.errors import KioskError
-from kiosk.domain.sheets import label, read_rows
+from kiosk.files.sheets import label, read_rows
 
 _COLUMNS = ("path", "person", "phrase", "session", "kind", "split", "sex", "digits")
 _SPLITS = {"": "", "enroll": "enroll", "enrol": "enroll", "test": "test", "background": "background"}

@@ -16,10 +16,8 @@ import numpy as np
 
 import kiosk
 from kiosk.capture.recording import Recording
-from kiosk.domain.arrays import from_bytes, rebuild, to_bytes
 from kiosk.domain.errors import KioskError, RecordingError
 from kiosk.domain.feature_set import FeatureSet, Observation
-from kiosk.domain.files import write_private
 from kiosk.domain.signals import SAMPLE_RATE, Array, Sound
 from kiosk.evaluation.protocol.conditions import CLEAN, Condition, spoil_picture, spoil_sound
 from kiosk.evaluation.protocol.manifest import Clip
@@ -28,6 +26,8 @@ from kiosk.experts.entry import Need
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
 from kiosk.features.vision import Vision
+from kiosk.files.arrays import from_bytes, rebuild, to_bytes
+from kiosk.files.private import write_private
 from kiosk.models.network_catalogue import NETWORK_NAMES
 from kiosk.models.network_files import NetworkFiles, sha256
 from kiosk.models.networks import Networks

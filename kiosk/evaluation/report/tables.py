@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from scipy.special import logit
 
-from kiosk.domain.sheets import Cell, write_csv
 from kiosk.evaluation.protocol.conditions import Condition
 from kiosk.evaluation.protocol.metrics import interval
 from kiosk.evaluation.studies.closed_set import closed_set
 from kiosk.evaluation.studies.experiment import Experiment, Result, mean_eer
 from kiosk.evaluation.studies.published import CHAUDHARI, ERZIN, ERZIN_SNRS_DB
+from kiosk.files.sheets import Cell, write_csv
 from kiosk.fusion.rule_parser import NAMED_RULES
 
 _CLAIMS = {

@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kiosk.capture.recording import Recording
-from kiosk.domain.arrays import flatten
 from kiosk.domain.challenge import GUIDED_READINGS, LENGTH
 from kiosk.domain.errors import KioskError
 from kiosk.domain.signals import SAMPLE_RATE, Array, Sound
@@ -22,6 +21,7 @@ from kiosk.evaluation.protocol.tally import Tally
 from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
+from kiosk.files.arrays import flatten
 from kiosk.liveness.digit_training import train_digits
 from kiosk.recognition.analysis import hear_digits
 from kiosk.recognition.enrolment import check_digits

@@ -8,13 +8,13 @@ import numpy as np
 from PySide6.QtCore import QBuffer
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QWidget
 
+from kiosk.admin import explanation
 from kiosk.decision.checks import CHECKS
 from kiosk.domain.errors import KioskError
-from kiosk.domain.files import write_private
-from kiosk.domain.wording import who
-from kiosk.engine.office import explanation
+from kiosk.files.private import write_private
 from kiosk.store.log import LoggedAttempt
 from kiosk.store.transaction import DOOR
+from kiosk.text.wording import who
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.cascade import CascadePath, VoteTable

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
 
+from kiosk.admin.explanation import OUTCOME_WORDS
+from kiosk.admin.listings import Search
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.events import Event, Kind
-from kiosk.domain.wording import who
-from kiosk.engine.office.explanation import OUTCOME_WORDS
-from kiosk.engine.office.listings import Search
 from kiosk.store.log import LoggedAttempt
+from kiosk.text.wording import who
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.cascade import Table

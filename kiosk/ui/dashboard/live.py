@@ -8,8 +8,8 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from kiosk.domain.access import Role
-from kiosk.engine.feed import SIGNAL, Pulse
-from kiosk.engine.supervisor import KEPT_PULSES
+from kiosk.runtime.pulse import SIGNAL, Pulse
+from kiosk.runtime.supervisor import KEPT_PULSES
 from kiosk.store.notes import published
 from kiosk.store.transaction import DOOR
 from kiosk.ui import theme

@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
+from kiosk.admin.explanation import OUTCOME_WORDS
+from kiosk.admin.listings import Search
 from kiosk.domain.decision import Outcome
 from kiosk.domain.settings import as_odds
-from kiosk.engine.office.explanation import OUTCOME_WORDS
-from kiosk.engine.office.listings import Search
 from kiosk.store.directory import Members
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend

@@ -6,10 +6,10 @@ from datetime import date
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from kiosk.admin.explanation import OUTCOME_WORDS
+from kiosk.admin.listings import Search
+from kiosk.admin.trends import Trends, trends
 from kiosk.domain.decision import Outcome
-from kiosk.engine.office.explanation import OUTCOME_WORDS
-from kiosk.engine.office.listings import Search
-from kiosk.engine.office.trends import Trends, trends
 from kiosk.store.statistics import Day, Hour
 from kiosk.store.transaction import DOOR
 from kiosk.ui import theme

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from kiosk.admin.explanation import OUTCOME_WORDS
+from kiosk.admin.listings import Search
 from kiosk.domain.decision import Decision
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import as_odds
-from kiosk.domain.wording import EXPLANATIONS, who
-from kiosk.engine.office.explanation import OUTCOME_WORDS
-from kiosk.engine.office.listings import Search
+from kiosk.text.wording import EXPLANATIONS, who
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.cascade import Table
@@ -50,7 +50,7 @@ class WhatIfView(QWidget):
         return {"false_accept_rate": self.level.currentText(), "rule": self.rule.currentText()}
 
     def _replay(self) -> None:
-        from kiosk.engine.office.what_if import Replay, replay
+        from kiosk.admin.what_if import Replay, replay
 
         site, search, proposal = self._backend.site, self._search(), self._proposal()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.settings import Challenge
-from kiosk.domain.wording import ADVICE, EXPLANATIONS
+from kiosk.text.wording import ADVICE, EXPLANATIONS
 from kiosk.ui.language import later
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
+from kiosk.admin import listings, rules
+from kiosk.admin.lockdown import Reach, begin_lockdown, end_lockdown
+from kiosk.admin.outputs import add_output, remove_output
+from kiosk.admin.values import Precondition
 from kiosk.domain.access import Role
 from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Means, Output
 from kiosk.door.events import Instruction
-from kiosk.engine.office import listings, rules
-from kiosk.engine.office.lockdown import Reach, begin_lockdown, end_lockdown
-from kiosk.engine.office.outputs import add_output, remove_output
-from kiosk.engine.office.values import Precondition
 from kiosk.store.directory import Directory
 from kiosk.store.sharing import revoke_door
 from kiosk.store.store import Store

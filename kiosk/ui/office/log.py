@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
+from kiosk.admin.listings import Row, Search, event_rows, export_log_to
 from kiosk.domain.decision import Outcome
 from kiosk.domain.events import Event, Kind
-from kiosk.engine.office.listings import Row, Search, event_rows, export_log_to
-from kiosk.engine.site import Site
+from kiosk.store.site import Site
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input

@@ -8,9 +8,9 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
+from kiosk.admin.listings import Listing, Row
+from kiosk.admin.values import Precondition
 from kiosk.domain.errors import KioskError
-from kiosk.engine.office.listings import Listing, Row
-from kiosk.engine.office.values import Precondition
 from kiosk.store.directory import Directory
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend

@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from kiosk.domain.dates import DateOrder, moment_text
+from kiosk.admin import listings, people
+from kiosk.admin.importing import import_people
 from kiosk.domain.errors import KioskError
 from kiosk.domain.person import EVERYONE, Person
-from kiosk.engine.office import listings, people
-from kiosk.engine.office.importing import import_people
+from kiosk.text.dates import DateOrder, moment_text
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input, Values
 from kiosk.ui.office.panel import Action, Edit, Panel

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from kiosk.domain.dates import parse_days
+from kiosk.admin import listings, rules
+from kiosk.admin.values import Precondition
 from kiosk.domain.errors import KioskError
 from kiosk.domain.person import clean_label
-from kiosk.engine.office import listings, rules
-from kiosk.engine.office.values import Precondition
 from kiosk.store.directory import Directory
 from kiosk.store.transaction import GROUP, HOLIDAY, SCHEDULE, Kind
+from kiosk.text.dates import parse_days
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Values
 from kiosk.ui.office.panel import Action, Edit, Panel

@@ -3,13 +3,13 @@
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
+from kiosk.admin import listings, operators, rules
+from kiosk.admin.listings import Row
 from kiosk.domain.access import Role
-from kiosk.engine.office import listings, operators, rules
-from kiosk.engine.office.listings import Row
-from kiosk.engine.site import Site
 from kiosk.store import custody, sharing
 from kiosk.store.backup import back_up
 from kiosk.store.directory import Directory
+from kiosk.store.site import Site
 from kiosk.store.transaction import POLICY
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input, Values

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
 
-from kiosk.engine.site import Site
 from kiosk.store import statistics
+from kiosk.store.site import Site
 from kiosk.store.statistics import Day, Hour, Scope
 from kiosk.store.transaction import DOOR
 

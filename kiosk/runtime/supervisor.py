@@ -14,10 +14,10 @@ from kiosk.door import health
 from kiosk.door.clock import LATEST_TIME, doubt
 from kiosk.door.health import DEVICE_TROUBLE, DOOR_TROUBLES, Trouble
 from kiosk.door.service import DoorService
-from kiosk.engine.feed import SIGNAL, Pulse
-from kiosk.engine.office.retention import LONGEST_STEP, enforce_retention
+from kiosk.runtime.pulse import SIGNAL, Pulse
 from kiosk.store import notes
 from kiosk.store.integrity import damage
+from kiosk.store.retention import LONGEST_STEP, enforce_retention
 from kiosk.store.store import Store
 from kiosk.store.transaction import LAST
 

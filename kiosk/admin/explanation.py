@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from kiosk.admin.json_line import json_line
 from kiosk.decision.checks import CHECKS
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason
-from kiosk.domain.files import write_private
-from kiosk.domain.sheets import Cell, write_csv
-from kiosk.domain.wording import EXPLANATIONS, who
-from kiosk.engine.report import json_line
+from kiosk.files.private import write_private
+from kiosk.files.sheets import Cell, write_csv
 from kiosk.store.log import LoggedAttempt
+from kiosk.text.wording import EXPLANATIONS, who
 
 OUTCOME_WORDS = {Outcome.GRANTED: "Let in", Outcome.DENIED: "Refused", Outcome.INCONCLUSIVE: "Asked again"}
 _ON_A_BAR = {

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from kiosk.admin.doctor import Finding, State
 from kiosk.capture.devices import choose_devices
 from kiosk.capture.permissions import permission_advice
 from kiosk.decision.screening import DARK_BELOW, poor_sound
@@ -12,7 +13,6 @@ from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Reason
 from kiosk.domain.settings import Settings
 from kiosk.domain.signals import Sound
-from kiosk.engine.doctor import Finding, State
 from kiosk.features.delay import sound_delay_s
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe

@@ -9,15 +9,7 @@ from datetime import UTC, datetime, time
 from itertools import chain
 from pathlib import Path
 
-from kiosk.domain.access import Guesses, Pin, Role
-from kiosk.domain.dates import moment_text
-from kiosk.domain.errors import KioskError
-from kiosk.domain.events import Filter
-from kiosk.domain.files import private_file
-from kiosk.domain.person import EVERYONE, LONGEST_NUMBER, Person, clean_name, parse_number
-from kiosk.door.pins import generate
-from kiosk.door.rules import local_time
-from kiosk.engine.office.values import (
+from kiosk.admin.values import (
     TYPED,
     DateStyle,
     Precondition,
@@ -29,6 +21,13 @@ from kiosk.engine.office.values import (
     wall_moment,
     yes_or_no,
 )
+from kiosk.domain.access import Guesses, Pin, Role
+from kiosk.domain.errors import KioskError
+from kiosk.domain.events import Filter
+from kiosk.domain.person import EVERYONE, LONGEST_NUMBER, Person, clean_name, parse_number
+from kiosk.door.pins import generate
+from kiosk.door.rules import local_time
+from kiosk.files.private import private_file
 from kiosk.store import tries
 from kiosk.store.directory import Directory
 from kiosk.store.log import Log, LoggedAttempt
@@ -36,6 +35,7 @@ from kiosk.store.roster import Biometrics
 from kiosk.store.store import Change, Store
 from kiosk.store.transaction import ARCHIVES, BIOMETRICS, DOOR, GROUP, GUESSES, OUTPUT, PERSON, PIN
 from kiosk.store.vault import SealError
+from kiosk.text.dates import moment_text
 
 _EARLIEST_EXPIRY_YEAR = 2000  # other systems write 1900 or 1970 for no date, which would lead to erasure
 
@@ -202,7 +202,7 @@ def withdraw_consent(store: Store, actor: str, who: str) -> Person:
 def remove(store: Store, actor: str, who: str) -> Person:
     with store.change(actor) as change:
         person = change.site.person(who)
-        erase(change, person.number)
+        change.erase_person(person.number)
     store.copy.scrub()
     return person
 
@@ -216,7 +216,7 @@ def remove_damaged(store: Store, actor: str, number: int) -> None:
     with store.change(actor) as change:
         if not change.site.is_damaged(PERSON, number):
             raise KioskError(f"the site's own record of member {number} is not damaged")
-        erase(change, number)
+        change.erase_person(number)
     store.copy.scrub()
 
 
@@ -250,11 +250,6 @@ def export(store: Store, actor: str, who: str, file: Path) -> Person:
     with store.change(actor) as change:
         change.log("export person", person.number)
     return person
-
-
-def erase(change: Change, number: int) -> None:
-    change.records.erase([PERSON.name, PIN.name, *tries.COUNTERS, *BIOMETRICS], number)
-    change.log("remove person", number)
 
 
 def new_pin(change: Change, number: int) -> str:

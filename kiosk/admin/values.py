@@ -8,11 +8,11 @@ from typing import Any, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
-from kiosk.domain.dates import DateOrder, parse_moment
 from kiosk.domain.errors import KioskError
-from kiosk.domain.sheets import label
+from kiosk.files.sheets import label
 from kiosk.store.directory import Directory
 from kiosk.store.transaction import Kind
+from kiosk.text.dates import DateOrder, parse_moment
 
 T = TypeVar("T")
 

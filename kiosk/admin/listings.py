@@ -7,21 +7,21 @@ from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
-from kiosk.domain.dates import moment_text, parse_moment
+from kiosk.admin.people import wall_time
+from kiosk.admin.rules import describe_doors
 from kiosk.domain.decision import Outcome
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind, operator_actor
-from kiosk.domain.files import private_file
 from kiosk.domain.person import parse_number
-from kiosk.domain.sheets import Cell, label, write_rows
 from kiosk.door.health import output_failures
-from kiosk.engine.office.people import wall_time
-from kiosk.engine.office.rules import describe_doors
-from kiosk.engine.site import Site
+from kiosk.files.private import private_file
+from kiosk.files.sheets import Cell, label, write_rows
 from kiosk.store.directory import Directory
 from kiosk.store.journal import LOCKED_HERE
+from kiosk.store.site import Site
 from kiosk.store.statistics import Scope
 from kiosk.store.transaction import DOOR, GROUP, HOLIDAY, OPERATOR, OUTPUT, SCHEDULE
+from kiosk.text.dates import moment_text, parse_moment
 
 Row: TypeAlias = dict[str, Cell]
 Listing: TypeAlias = Callable[[Site], list[Row]]

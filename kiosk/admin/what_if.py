@@ -9,10 +9,10 @@ from kiosk.decision.policy import Policy
 from kiosk.domain.decision import Decision, Reason
 from kiosk.domain.events import Event, Filter, Kind
 from kiosk.domain.settings import Settings
-from kiosk.engine.site import Site
 from kiosk.fusion.rule_parser import parse_rule
 from kiosk.recognition.fitted import site_fitted
 from kiosk.store.log import LoggedAttempt
+from kiosk.store.site import Site
 
 LATEST = 2000  # attempts that are replayed
 # Release 0.2 logged findings that do not show these two, so a replay would overlook them.

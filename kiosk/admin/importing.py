@@ -5,18 +5,18 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from kiosk.domain.dates import DateOrder, order_of
+from kiosk.admin.people import Details
+from kiosk.admin.values import DateStyle, differences, is_placeholder, listed
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind
 from kiosk.domain.person import Person, parse_number
-from kiosk.domain.sheets import label, read_rows
-from kiosk.engine.office.people import Details
-from kiosk.engine.office.values import DateStyle, differences, is_placeholder, listed
+from kiosk.files.sheets import label, read_rows
 from kiosk.store import audit
 from kiosk.store.bulk import EVENTS_AT_ONCE, SealedRecords, Snapshot, log_in_batches
 from kiosk.store.directory import Directory, DirectoryCache
 from kiosk.store.store import Store
 from kiosk.store.transaction import DOOR, GROUP, PERSON, PIN
+from kiosk.text.dates import DateOrder, order_of
 
 MOST_ROWS = 200_000
 _MOST_ERRORS = 50

@@ -49,7 +49,7 @@ def examine(camera: str | None, microphone: str | None, ask: Callable[[str], Non
     yield _permissions(settings)
     yield from _store(settings)
     if all(finding.state is State.OK for finding in libraries):
-        from kiosk.engine.device_checks import check_devices
+        from kiosk.admin.device_checks import check_devices
 
         yield _networks(settings)
         yield from check_devices(settings, ask)
@@ -100,9 +100,9 @@ def _permissions(settings: Settings) -> Finding:
 
 def _store(settings: Settings) -> Iterator[Finding]:
     from kiosk.door.health import troubles
-    from kiosk.engine.site import Site
     from kiosk.store.integrity import damage
     from kiosk.store.keys import Keys
+    from kiosk.store.site import Site
     from kiosk.store.site_file import has_begun
 
     mend = "If that cannot be put right: kiosk restore FILE --replace"

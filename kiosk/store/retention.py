@@ -7,7 +7,6 @@ from datetime import UTC, date, datetime, timedelta
 from sqlalchemy import select
 
 from kiosk.domain.person import Person
-from kiosk.engine.office.people import erase
 from kiosk.store import audit, tables
 from kiosk.store.directory import Directory
 from kiosk.store.store import Change, Store
@@ -71,7 +70,7 @@ def enforce_retention(
         today = now.astimezone().date()
         expired = [n for n, expiry in expiries.items() if _erasure_date(expiry, policy.erase_after_days) <= today]
         for number in expired:
-            erase(change, number)
+            change.erase_person(number)
             change.records.erase([_KNOWN_EXPIRY.name], number)
     events = 0
     while pruned := _prune_some(store, now - timedelta(policy.log_days)):

@@ -14,8 +14,8 @@ from kiosk.domain.outputs import Alert
 from kiosk.domain.person import clean_name
 from kiosk.door.hashing import hashed, matches
 from kiosk.door.limits import paused
-from kiosk.engine.site import Site
 from kiosk.store.directory import Directory
+from kiosk.store.site import Site
 from kiosk.store.store import Store
 from kiosk.store.transaction import OPERATOR
 from kiosk.store.transaction import Kind as RecordKind

@@ -1,1 +1,0 @@
-"""Enrolment, attempts and the worker threads; no Qt."""
