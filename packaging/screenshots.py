@@ -10,9 +10,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 
+from kiosk.admin.settings import load_settings
 from kiosk.cli.window import demo_window
 from kiosk.domain.decision import Outcome
-from kiosk.domain.settings import load_settings
 from kiosk.ui.theme import application
 from kiosk.ui.window import Window
 

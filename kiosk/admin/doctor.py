@@ -13,8 +13,9 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from importlib.metadata import packages_distributions
 
+from kiosk.admin.settings import load_settings
 from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import Settings, load_settings
+from kiosk.domain.settings import Settings
 
 _LIBRARIES = {
     "cv2": "libgl1 libglib2.0-0",

@@ -6,10 +6,11 @@ from kiosk.admin import people
 from kiosk.admin.people import Details
 from kiosk.domain.errors import DoubtfulFaceError, KioskError
 from kiosk.domain.feature_set import Enrolment
-from kiosk.domain.person import CONSENT_TEXT, Person
+from kiosk.domain.person import Person
 from kiosk.recognition.enrolment import EnrolmentSamples
 from kiosk.recognition.recogniser import Recogniser
 from kiosk.store.roster import Biometrics
+from kiosk.text.consent import CONSENT_TEXT
 
 
 def enrol(

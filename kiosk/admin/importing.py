@@ -1,22 +1,22 @@
 """People from a CSV file: all of them or none."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from kiosk.admin.people import Details
 from kiosk.admin.values import DateStyle, differences, is_placeholder, listed
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import KioskError, StaleError
 from kiosk.domain.events import Event, Kind
-from kiosk.domain.person import Person, parse_number
+from kiosk.domain.person import Person
 from kiosk.files.sheets import label, read_rows
-from kiosk.store import audit
-from kiosk.store.bulk import EVENTS_AT_ONCE, SealedRecords, Snapshot, log_in_batches
-from kiosk.store.directory import Directory, DirectoryCache
+from kiosk.store.bulk import Snapshot, log_in_batches, snapshot_of, write_people
 from kiosk.store.store import Store
-from kiosk.store.transaction import DOOR, GROUP, PERSON, PIN
+from kiosk.store.transaction import PERSON
 from kiosk.text.dates import DateOrder, order_of
+from kiosk.text.numbers import parse_number
 
 MOST_ROWS = 200_000
 _MOST_ERRORS = 50
@@ -53,14 +53,6 @@ class RowsError(KioskError):
         super().__init__(
             f"{file}: {len(errors)} {'row is' if len(errors) == 1 else 'rows are'} wrong, so nothing was imported"
         )
-
-
-@dataclass(frozen=True)
-class _Numbers:
-    """Member numbers, as the keys of records."""
-
-    given: set[str]  # to anyone, even if they have since been erased
-    with_pin: set[str]
 
 
 @dataclass
@@ -100,17 +92,17 @@ def import_people(
     order = order or order_of(row.get(column, "") for _, row in rows for column in ("starts", "expires"))
     style = DateStyle(order, of_spreadsheet=True)
     for _ in range(_MOST_PLANS):
-        with store.master.read() as transaction:
-            snapshot, site = Snapshot(transaction.version, transaction.vault), DirectoryCache().at(transaction)
-            numbers = _Numbers(set(transaction.keys(PERSON)), set(transaction.keys(PIN)))
-        plan = _plan(file, rows, site, store.door, numbers, suspend_missing, style)
-        if dry_run or _carry_out(store, actor, plan, snapshot):
+        snapshot = snapshot_of(store)
+        plan = _plan(file, rows, snapshot, store.door, suspend_missing, style)
+        with suppress(StaleError):  # it is planned again
+            if not dry_run:
+                _carry_out(store, actor, plan, snapshot)
             return plan
-    raise KioskError(f"{file}: people or groups kept changing while it was read, so nothing was imported; try again")
+    raise StaleError(f"{file}: people or groups kept changing while it was read, so nothing was imported; try again")
 
 
-def _carry_out(store: Store, actor: str, plan: Plan, snapshot: Snapshot) -> bool:
-    """False, with nothing changed, if the site is no longer the one that was planned for.
+def _carry_out(store: Store, actor: str, plan: Plan, snapshot: Snapshot) -> None:
+    """Raises `StaleError`, with nothing changed, if the site is no longer the one that was planned for.
 
     Other writers wait only while the records and the summary are written, which happens wholly or not at all. A large
     import's events for each person follow in short batches.
@@ -121,34 +113,25 @@ def _carry_out(store: Store, actor: str, plan: Plan, snapshot: Snapshot) -> bool
 
     edits = [*plan.changed, *((person, replace(person, suspended=True)) for person in plan.suspended)]
     people = {person.number: person for person in (*plan.added, *(new for _, new in edits))}
-    records = SealedRecords.of(PERSON, people, snapshot.vault)
     events = [event("add person", person.number, "imported") for person in plan.added]
     events += [event("edit person", new.number, f"imported; {differences(old, new)}") for old, new in edits]
-    at_once, later = (events, []) if len(events) <= EVENTS_AT_ONCE else ([], events)
-    store.sync()  # the site may have moved to a shared database meanwhile
-    with store.master.write() as transaction:
-        if not snapshot.still_holds(transaction, (PERSON, PIN, GROUP, DOOR)):
-            return False
-        records.write(transaction)
-        audit.append(transaction, [*at_once, event("import people", None, plan.summary())])
+    later = write_people(store, snapshot, people, events, event("import people", None, plan.summary()))
     try:
-        log_in_batches(store.master, later)
+        log_in_batches(store, later)
     except KioskError as error:
         plan.notices.append(f"everyone was imported, but the log has no event of their own for some: {error}")
     store.sync()
-    return True
 
 
 def _plan(
     file: Path,
     rows: list[tuple[int, dict[str, str]]],
-    site: Directory,
+    snapshot: Snapshot,
     here: int,
-    numbers: _Numbers,
     suspend_missing: bool,
     style: DateStyle,
 ) -> Plan:
-    plan, errors, now = Plan(), [], datetime.now(UTC)
+    site, plan, errors, now = snapshot.site, Plan(), [], datetime.now(UTC)
     if unused := [name for name in rows[0][1] if name and name not in _COLUMNS]:
         plan.notices.append(f"these columns are not used: {', '.join(unused)}")
     seen = dict[int, tuple[int, Person]]()
@@ -160,14 +143,14 @@ def _plan(
             if site.is_damaged(PERSON, number):
                 plan.notices.append(f"line {line} is left out: the record of member {number} is damaged")
                 continue
-            if old is None and str(number) in numbers.given:
+            if old is None and str(number) in snapshot.numbers_given:
                 plan.notices.append(
                     f"line {line} is left out: member {number} was erased, and no number is given twice"
                 )
                 continue
             if old is None and details.name is None:
                 raise KioskError(f"member {number} is new, and the file has no column for the name")
-            if old and _is_someone_else(old, details.name) and str(number) in numbers.with_pin:
+            if old and _is_someone_else(old, details.name) and str(number) in snapshot.numbers_with_pin:
                 raise KioskError(
                     f"member {number} is known here as {old.name}; if it is the same person, rename them first"
                 )

@@ -12,7 +12,6 @@ from kiosk.admin.rules import describe_doors
 from kiosk.domain.decision import Outcome
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind, operator_actor
-from kiosk.domain.person import parse_number
 from kiosk.door.health import output_failures
 from kiosk.files.private import private_file
 from kiosk.files.sheets import Cell, label, write_rows
@@ -22,6 +21,7 @@ from kiosk.store.site import Site
 from kiosk.store.statistics import Scope
 from kiosk.store.transaction import DOOR, GROUP, HOLIDAY, OPERATOR, OUTPUT, SCHEDULE
 from kiosk.text.dates import moment_text, parse_moment
+from kiosk.text.numbers import parse_number
 
 Row: TypeAlias = dict[str, Cell]
 Listing: TypeAlias = Callable[[Site], list[Row]]

@@ -11,15 +11,14 @@ from kiosk.domain.access import Guesses, Operator
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind, operator_actor
 from kiosk.domain.outputs import Alert
-from kiosk.domain.person import clean_name
 from kiosk.door.hashing import hashed, matches
 from kiosk.door.limits import paused
 from kiosk.store.directory import Directory
 from kiosk.store.site import Site
 from kiosk.store.store import Store
-from kiosk.store.transaction import OPERATOR
-from kiosk.store.transaction import Kind as RecordKind
+from kiosk.store.transaction import OPERATOR, RecordKind
 from kiosk.store.vault import SealError
+from kiosk.text.names import clean_name
 
 SHORTEST_PASSWORD = 10
 _LONGEST_PASSWORD = 1000
@@ -56,7 +55,7 @@ def remove_operator(store: Store, actor: str, name: str) -> None:
             number = operator.number
         change.records.erase([OPERATOR.name], number)
         change.log("remove operator", note=operator_actor(number))
-    store.copy.scrub()
+    store.scrub()
 
 
 def set_password(store: Store, actor: str, name: str, password: str) -> str:

@@ -1,17 +1,21 @@
 """Adding and removing outputs."""
 
 import secrets
+import shlex
 import ssl
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from kiosk.domain.access import Role
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import InvalidValueError, KioskError
 from kiosk.domain.outputs import Means, Output
-from kiosk.domain.person import clean_label
 from kiosk.door.outputs.wiring import share_a_relay
 from kiosk.store.store import Store
 from kiosk.store.transaction import OUTPUT, PIN
+from kiosk.text.names import clean_label
+
+_LONGEST_TARGET = 4000
 
 
 def add_output(store: Store, actor: str, output: Output, ca_file: Path | None = None) -> Output:
@@ -25,7 +29,7 @@ def add_output(store: Store, actor: str, output: Output, ca_file: Path | None = 
             raise KioskError(f"{ca_file}: not a certificate in PEM") from error
     if output.means is Means.WEBHOOK and not output.secret:
         output = replace(output, secret=secrets.token_urlsafe(24))
-    output.check()
+    check_output(output)
     with store.change(actor) as change:
         if change.site.is_damaged(OUTPUT) and not change.site.is_damaged(OUTPUT, output.name):
             raise KioskError("another output is damaged, and might share this one's relay; remove it first")
@@ -58,3 +62,40 @@ def remove_output(store: Store, actor: str, name: str) -> None:
                 raise KioskError(f"duress PINs ({count}) would then alert nobody; add another output for alerts first")
         change.records.erase([OUTPUT.name], output.name)
         change.log("remove output", note=output.name)
+
+
+def check_output(output: Output) -> None:
+    """Raise if the output could not work at any site."""
+    clean_label(output.name)
+    if not output.target.strip() or len(output.target) > _LONGEST_TARGET or not output.target.isprintable():
+        raise InvalidValueError(f"the target must be one line, of up to {_LONGEST_TARGET} characters")
+    try:
+        if output.means is Means.RELAY:
+            _check_relay(output)
+        elif output.means is Means.COMMAND:
+            shlex.split(output.target)
+        else:
+            _check_url(output)
+    except ValueError as error:
+        raise InvalidValueError(f"{output.means}: {str(error).lower()}") from error
+
+
+def _check_relay(output: Output) -> None:
+    on, off = bytes.fromhex(output.on), bytes.fromhex(output.off)
+    if not on or not off or on == off:
+        raise ValueError("the bytes for on and for off must be given, and differ")
+    if not 50 <= output.baud <= 4_000_000:
+        raise ValueError("the baud rate is out of range")
+
+
+def _check_url(output: Output) -> None:
+    url = urlsplit(output.target)
+    secure, plain = ("mqtts", "mqtt") if output.means is Means.MQTT else ("https", "http")
+    if url.scheme not in (secure, plain) or not url.hostname or url.port == 0:
+        raise ValueError(f"the address must start with {secure}:// or {plain}:// and name a host")
+    if url.password:
+        raise ValueError("give the password as the secret, and not in the address, which is shown")
+    if output.means is Means.MQTT and set(output.target) & set("+#?"):
+        raise ValueError("a topic cannot hold +, # or ?")
+    if output.ca and url.scheme == plain:
+        raise ValueError(f"a certificate is of use only with {secure}://")

@@ -21,21 +21,24 @@ from kiosk.admin.values import (
     wall_moment,
     yes_or_no,
 )
-from kiosk.domain.access import Guesses, Pin, Role
+from kiosk.domain.access import Pin, Role
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
-from kiosk.domain.person import EVERYONE, LONGEST_NUMBER, Person, clean_name, parse_number
+from kiosk.domain.person import EVERYONE, LONGEST_NUMBER, Person
 from kiosk.door.pins import generate
 from kiosk.door.rules import local_time
 from kiosk.files.private import private_file
 from kiosk.store import tries
 from kiosk.store.directory import Directory
 from kiosk.store.log import Log, LoggedAttempt
+from kiosk.store.personal_data import held_on
 from kiosk.store.roster import Biometrics
 from kiosk.store.store import Change, Store
-from kiosk.store.transaction import ARCHIVES, BIOMETRICS, DOOR, GROUP, GUESSES, OUTPUT, PERSON, PIN
+from kiosk.store.transaction import ARCHIVES, BIOMETRICS, DOOR, GROUP, OUTPUT, PERSON, PIN
 from kiosk.store.vault import SealError
 from kiosk.text.dates import moment_text
+from kiosk.text.names import clean_name
+from kiosk.text.numbers import parse_number
 
 _EARLIEST_EXPIRY_YEAR = 2000  # other systems write 1900 or 1970 for no date, which would lead to erasure
 
@@ -145,7 +148,7 @@ def enrol_again(
         person = _enrolled(change, person, biometrics)
         tries.clear(change.records, number)
         pin = None if change.records.get(PIN, number) else new_pin(change, number)
-    store.copy.scrub()
+    store.scrub()
     return person, pin
 
 
@@ -195,7 +198,7 @@ def withdraw_consent(store: Store, actor: str, who: str) -> Person:
         change.records.erase(BIOMETRICS, person.number)
         change.records.put(PERSON, person.number, person)
         change.log("withdraw consent", person.number)
-    store.copy.scrub()
+    store.scrub()
     return person
 
 
@@ -203,7 +206,7 @@ def remove(store: Store, actor: str, who: str) -> Person:
     with store.change(actor) as change:
         person = change.site.person(who)
         change.erase_person(person.number)
-    store.copy.scrub()
+    store.scrub()
     return person
 
 
@@ -217,21 +220,19 @@ def remove_damaged(store: Store, actor: str, number: int) -> None:
         if not change.site.is_damaged(PERSON, number):
             raise KioskError(f"the site's own record of member {number} is not damaged")
         change.erase_person(number)
-    store.copy.scrub()
+    store.scrub()
 
 
 def export(store: Store, actor: str, who: str, file: Path) -> Person:
     """A ZIP file of all that is held on a person, but for the hashes of their PINs."""
     if file.exists():
         raise KioskError(f"{file}: it is there already")
-    with store.master.read() as transaction:
-        person = store.directory().person(who)
-        pin, guesses = transaction.get(PIN, person.number), transaction.get(GUESSES, person.number) or Guesses()
-        archives = {kind: transaction.get_bytes(kind, person.number) for kind in ARCHIVES}
+    person = store.directory().person(who)
+    held = held_on(store, person.number)
     about = asdict(person) | {
-        "has_pin": bool(pin),
-        "has_duress_pin": bool(pin and pin.duress),
-        "wrong_pins": guesses.count,
+        "has_pin": bool(held.pin),
+        "has_duress_pin": bool(held.pin and held.pin.duress),
+        "wrong_pins": held.wrong_pins.count,
     }
     doors = {door.number: door.name for door in store.directory().all(DOOR)}
     with private_file(file) as out, zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -244,8 +245,8 @@ def export(store: Store, actor: str, who: str, file: Path) -> Person:
                     attempt = LoggedAttempt.of(event)
                     row |= {"score": attempt.decision.score, "trace": asdict(attempt.trace)}
                 print(json.dumps(row | {"door": doors.get(event.door or 0)}, default=str), file=lines)
-        for kind, data in archives.items():
-            if data:
+        for kind, data in held.biometrics.items():
+            if kind in ARCHIVES:
                 archive.writestr(f"{kind}.npz", data)
     with store.change(actor) as change:
         change.log("export person", person.number)

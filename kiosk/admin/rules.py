@@ -9,14 +9,14 @@ from zoneinfo import available_timezones
 from kiosk.admin.values import Precondition, checked, differences, is_nothing, listed, unconditional, yes_or_no
 from kiosk.domain.access import Door, Group, Holiday, Role, Schedule, SitePolicy
 from kiosk.domain.errors import KioskError
-from kiosk.domain.person import EVERYONE, clean_label, clean_name
+from kiosk.domain.person import EVERYONE
 from kiosk.files.sheets import label
 from kiosk.store.directory import Directory
 from kiosk.store.store import Store
-from kiosk.store.transaction import DOOR, GROUP, HOLIDAY, POLICY, SCHEDULE
-from kiosk.store.transaction import Kind as RecordKind
+from kiosk.store.transaction import DOOR, GROUP, HOLIDAY, POLICY, SCHEDULE, RecordKind
 from kiosk.text.dates import parse_days
 from kiosk.text.hours import parse_hours
+from kiosk.text.names import clean_label, clean_name
 
 
 def set_schedule(store: Store, actor: str, name: str, hours: str, precondition: Precondition = unconditional) -> None:

@@ -1,11 +1,10 @@
 """What the attempts of a period show, and what an operator might do about it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 
-from kiosk.store import statistics
 from kiosk.store.site import Site
 from kiosk.store.statistics import Day, Hour, Scope
 from kiosk.store.transaction import DOOR
@@ -27,9 +26,7 @@ class Trends:
 
 def trends(site: Site, scope: Scope) -> Trends:
     directory = site.store.directory()
-    with site.store.master.read() as transaction:
-        days, hours = statistics.by_day(transaction, scope), statistics.by_hour(transaction, scope)
-        tries = statistics.by_member(transaction, replace(scope, outcome=None), _FEWEST_ATTEMPTS, _RECOGNISED_AT_MOST)
+    days, hours, tries = site.log.totals(scope, _FEWEST_ATTEMPTS, _RECOGNISED_AT_MOST)
     advice: list[str] = []
     for number, own in groupby(sorted(hours), attrgetter("door")):
         door = directory.get(DOOR, number)
@@ -52,8 +49,8 @@ def door_advice(door: str, hours: Sequence[Hour]) -> Iterator[str]:
     for modality in ("face", "voice"):
         reliability = attrgetter(modality)
         best = max((reliability(hour) for hour in hours if hour.attempts >= _FEWEST_ATTEMPTS), default=1)
-        bar = _POOR_BELOW if best < _POOR_BELOW else max(_DROPS_TO * best, _POOR_BELOW)
-        for poor, group in groupby(hours, lambda hour: reliability(hour) < bar):  # noqa: B023
+        poor_below = _POOR_BELOW if best < _POOR_BELOW else max(_DROPS_TO * best, _POOR_BELOW)
+        for poor, group in groupby(hours, lambda hour: reliability(hour) < poor_below):  # noqa: B023
             run = list(group)
             if poor and (attempts := sum(hour.attempts for hour in run)) >= _FEWEST_ATTEMPTS:
                 dim = sum(hour.light * hour.attempts for hour in run) / attempts < _DIM_BELOW

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from kiosk.domain.errors import KioskError
 from kiosk.files.sheets import label
 from kiosk.store.directory import Directory
-from kiosk.store.transaction import Kind
+from kiosk.store.transaction import RecordKind
 from kiosk.text.dates import DateOrder, parse_moment
 
 T = TypeVar("T")
@@ -70,7 +70,7 @@ def listed(text: str) -> list[str]:
     return [part.strip() for part in re.split(r"[,;|\n]", text) if part.strip()]
 
 
-def checked(kind: Kind[T], value: Any, changes: Mapping[str, object]) -> T:
+def checked(kind: RecordKind[T], value: Any, changes: Mapping[str, object]) -> T:
     """`value` with those changes that are not None, within the limits of its fields."""
     try:
         return kind.json.validate_python(

@@ -9,7 +9,7 @@ from kiosk.decision.policy import Policy
 from kiosk.domain.decision import Decision, Reason
 from kiosk.domain.events import Event, Filter, Kind
 from kiosk.domain.settings import Settings
-from kiosk.fusion.rule_parser import parse_rule
+from kiosk.experts.classifiers import parse_rule
 from kiosk.recognition.fitted import site_fitted
 from kiosk.store.log import LoggedAttempt
 from kiosk.store.site import Site

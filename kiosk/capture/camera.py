@@ -15,8 +15,8 @@ import numpy as np
 from kiosk.capture.conversion import Pacer, working_size
 from kiosk.capture.permissions import permission_advice
 from kiosk.domain.errors import DeviceError
-from kiosk.domain.settings import without_secrets
 from kiosk.domain.signals import VIDEO_FPS, Array, Frame
+from kiosk.text.messages import without_secrets
 
 _STREAM_TIMEOUT_MS = 3000
 _FROZEN_AFTER_S = 3

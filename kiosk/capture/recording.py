@@ -13,8 +13,9 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from kiosk.capture.conversion import Pacer, Resampler, working_size
-from kiosk.domain.errors import RecordingError, file_problem
+from kiosk.domain.errors import RecordingError
 from kiosk.domain.signals import VIDEO_FPS, Array, Frame, Sound
+from kiosk.text.messages import file_problem
 
 LONGEST_S = 120
 LARGEST_BYTES = 2_000_000_000

@@ -12,7 +12,7 @@ from kiosk.domain.assets import BABBLE
 from kiosk.domain.errors import KioskError
 from kiosk.evaluation.protocol.conditions import CLEAN
 from kiosk.evaluation.protocol.digit_strings import readers_of
-from kiosk.evaluation.protocol.folds import Door, galleries, rounds
+from kiosk.evaluation.protocol.folds import DoorFolds, galleries, rounds
 from kiosk.evaluation.protocol.manifest import read_manifest
 from kiosk.evaluation.studies.ablation import study_ablation
 from kiosk.evaluation.studies.attacks import study_attacks
@@ -44,7 +44,7 @@ def attacks(study: Study, manifest: Path, phrase: bool, digits: Path | None) -> 
     if networks is None:
         complain("the networks are not installed, so these are the figures of the built-in experts")
     corpus = study.observe(study.tested(manifest, read_manifest(manifest), phrase))
-    door = Door(Matcher(background, policy, None), galleries(rounds(corpus.clips, phrase), study.seed))
+    door = DoorFolds(Matcher(background, policy, None), galleries(rounds(corpus.clips, phrase), study.seed))
     with naming(manifest):
         tallies = [
             (condition, tally)

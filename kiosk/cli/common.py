@@ -1,5 +1,6 @@
 """What the operator's commands share. The command line trusts the system account, so none asks anyone to sign in."""
 
+import getpass
 import json
 import os
 import sys
@@ -11,13 +12,22 @@ import typer
 
 from kiosk.cli.output import printable
 from kiosk.domain.errors import KioskError
-from kiosk.domain.events import account_actor
 
 if TYPE_CHECKING:
     from kiosk.store.site import Site
 
 Json = Annotated[bool, typer.Option("--json", help="A JSON list.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
+
+
+def account_actor() -> str:
+    """The command line trusts the system account, and the log says which it was."""
+    try:
+        return f"account {getpass.getuser()}"
+    except (KeyError, OSError):
+        return "account"
+
+
 ACTOR = account_actor()
 
 
@@ -28,7 +38,7 @@ def group(about: str) -> typer.Typer:
 @contextmanager
 def opened(synced: bool = True) -> Iterator["Site"]:
     """The site. Unless it need not be `synced`, this waits for the shared database first."""
-    from kiosk.domain.settings import load_settings
+    from kiosk.admin.settings import load_settings
     from kiosk.store.site import Site
 
     site = Site(load_settings())

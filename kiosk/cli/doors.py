@@ -99,12 +99,12 @@ def add(
     """Add an output. A broker's password, or a webhook's secret, comes from KIOSK_OUTPUT_PASSWORD or a prompt."""
     from urllib.parse import urlsplit
 
-    from kiosk.admin.outputs import add_output
+    from kiosk.admin.outputs import add_output, check_output
     from kiosk.cli.common import secret
 
     if alerts and door:
         raise KioskError("alerts come from every door, so --door does not go with --alerts")
-    Output(name, means, target, None, on=on, off=off, baud=baud).check()
+    check_output(Output(name, means, target, None, on=on, off=off, baud=baud))
     given = os.environ.get("KIOSK_OUTPUT_PASSWORD", "") if means is Means.WEBHOOK else ""
     if means is Means.MQTT and urlsplit(target).username:
         given = secret("KIOSK_OUTPUT_PASSWORD", "broker's password")

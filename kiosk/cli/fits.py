@@ -15,12 +15,12 @@ from kiosk.decision.policy import VERIFIER
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.errors import KioskError
 from kiosk.evaluation.protocol.conditions import CLEAN
-from kiosk.evaluation.protocol.folds import Door, galleries, rounds, score_rounds
+from kiosk.evaluation.protocol.folds import DoorFolds, galleries, rounds, score_rounds
 from kiosk.evaluation.protocol.manifest import read_manifest
 from kiosk.evaluation.protocol.metrics import Truth, measure
 from kiosk.evaluation.protocol.observations import Corpus
 from kiosk.evaluation.protocol.trials import door_answers, trials_of
-from kiosk.fusion.rule_parser import parse_rule
+from kiosk.experts.classifiers import parse_rule
 from kiosk.recognition.fitted import load_corrections, save_corrections, save_fitted
 from kiosk.recognition.matcher import Matcher
 from kiosk.training.calibration_fitting import fit_members
@@ -37,7 +37,7 @@ def calibrate_site(manifest: Path, loosen: bool, dry_run: bool) -> None:
         study.observer = replace(study.observer, cache=Path(cache))
         corpus = study.observe(study.tested(manifest, read_manifest(manifest), phrase=False))
     divisions = rounds(corpus.clips, repeats_phrases(corpus))
-    door = Door(Matcher(study.fitted[0], policy, None), galleries(divisions, 0))
+    door = DoorFolds(Matcher(study.fitted[0], policy, None), galleries(divisions, 0))
     scored = score_rounds(corpus, divisions, door.matcher.comparators, repeats_phrases(corpus), door=door)
     with naming(manifest):
         measured = measure_corrections(scored, policy.calibration.corrected({}))

@@ -40,15 +40,12 @@ def page(
             raise KioskError(f"put the filters after the word {context.invoked_subcommand}")
         return
     from kiosk.admin.listings import Search, event_rows
-    from kiosk.store import audit
 
-    with opened() as site, site.store.master.read() as transaction:
-        directory, last = site.store.directory(), audit.by_id(transaction, before) if before else None
+    with opened() as site:
+        directory, last = site.store.directory(), site.log.event(before) if before else None
         if before and last is None:
             raise KioskError(f"the log has no event {before}")
-        events = audit.find(
-            transaction, Search(person, door, kind, outcome, since, until).parsed(directory), count, last, False
-        )
+        events = site.log.find(Search(person, door, kind, outcome, since, until).parsed(directory), count, last)
     show(list(event_rows(directory, events)), as_json, "No event matches.")
 
 
@@ -133,6 +130,7 @@ def what_if(
 ) -> None:
     """List the past decisions that another security level or rule would change. Nothing is applied."""
     from kiosk.admin.listings import Search
+    from kiosk.admin.settings import with_changes
     from kiosk.admin.what_if import replay
 
     proposal = {name: value for name, value in (("false_accept_rate", level), ("rule", rule)) if value is not None}
@@ -140,7 +138,7 @@ def what_if(
         raise KioskError("give --level, --rule or both")
     with opened() as site:
         wanted = Search(person, door, since=since, until=until).of_attempts(site.store.directory())
-        found = replay(site, wanted, site.proposed(proposal))
+        found = replay(site, wanted, with_changes(site.settings, proposal))
     rows = [
         {
             "id": c.event.id,

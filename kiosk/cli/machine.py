@@ -47,7 +47,7 @@ def bench(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
 ) -> None:
     """Measure speed and memory, in a throwaway site."""
-    from kiosk.domain.settings import load_settings
+    from kiosk.admin.settings import load_settings
     from kiosk.evaluation.bench.run import BenchPlan, run
     from kiosk.store.sharing import parse_url
 

@@ -9,7 +9,8 @@ import typer
 
 from kiosk.cli import doors, log, machine, people, recognition, research, rules, setup, site
 from kiosk.cli.output import BAD_INPUT, complain
-from kiosk.domain.errors import KioskError, file_problem
+from kiosk.domain.errors import KioskError
+from kiosk.text.messages import file_problem
 
 _LATEST_PYTHON = 12
 

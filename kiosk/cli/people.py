@@ -111,7 +111,7 @@ def remove(who: Who, yes: Yes = False) -> None:
             confirm(yes, f"removing {whom}")
             people.remove(site.store, ACTOR, str(person.number))
     typer.echo(f"Removed {whom}.")
-    if site.store.master.is_shared:
+    if site.store.is_shared:
         typer.echo("PostgreSQL keeps old rows for a time; kiosk key rotate makes them unreadable.", err=True)
 
 

@@ -8,9 +8,11 @@ import typer
 from kiosk.cli.common import ACTOR, opened
 from kiosk.cli.output import BAD_INPUT, NOT_GRANTED, complain, naming, printable
 from kiosk.cli.people import Expires, Groups, Starts, Visitor, switch
-from kiosk.domain.challenge import Question, parse_digits
+from kiosk.domain.challenge import Question
 from kiosk.domain.errors import DoubtfulFaceError, KioskError, RecordingError
-from kiosk.domain.person import CONSENT_TEXT, clean_name
+from kiosk.text.consent import CONSENT_TEXT
+from kiosk.text.names import clean_name
+from kiosk.text.numbers import parse_digits
 
 
 def enroll(

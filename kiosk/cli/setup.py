@@ -22,7 +22,8 @@ def models(
     as_json: Annotated[bool, typer.Option("--json", help="The state as JSON.")] = False,
 ) -> None:
     """Install the face and voice networks, or see whether they are there."""
-    from kiosk.domain.settings import load_settings, save_setting
+    from kiosk.admin.settings import load_settings
+    from kiosk.files.settings import save_setting
     from kiosk.models import network_files as files
     from kiosk.models.network_catalogue import NETWORK_NAMES
 
@@ -69,11 +70,15 @@ def level(
     rate: Annotated[str | None, typer.Argument(help="False accepts for each attempt, like 1/100000 or 1e-5.")] = None,
 ) -> None:
     """Show or set the security level."""
+    from kiosk.admin.settings import checked_setting, load_settings
     from kiosk.decision.evidence import threshold
-    from kiosk.domain.settings import DEFAULT_FALSE_ACCEPT_RATE, as_odds, load_settings, save_setting
+    from kiosk.domain.settings import DEFAULT_FALSE_ACCEPT_RATE
+    from kiosk.files.settings import save_setting
+    from kiosk.text.messages import as_odds
 
     if rate is not None:
-        save_setting(load_settings(false_accept_rate=DEFAULT_FALSE_ACCEPT_RATE).home, "false_accept_rate", rate)
+        home = load_settings(false_accept_rate=DEFAULT_FALSE_ACCEPT_RATE).home  # even if the saved rate is wrong
+        save_setting(home, "false_accept_rate", checked_setting("false_accept_rate", rate))
         typer.echo("Saved. Restart the app to use it.", err=True)
     with opened() as site:
         settings, size = site.settings, max(sum(bool(person.takes) for person in site.roster.everyone()), 1)

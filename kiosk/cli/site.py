@@ -88,7 +88,7 @@ def move(address: Address) -> None:
     url = parse_url(address)
     with opened() as site:
         move_site(site.store, url, secret(_SITE, "passphrase for joining", new=True), ACTOR)
-        typer.echo(f"The site is now in {site.store.master.name}.")
+        typer.echo(f"The site is now in {site.store.database_name}.")
 
 
 @app.command()
@@ -146,10 +146,10 @@ def restore(
     ] = False,
 ) -> None:
     """Bring a site back from a backup."""
-    from kiosk.domain.settings import Settings
+    from kiosk.admin.settings import settings_without_file
     from kiosk.store import backup
 
-    home = Settings().home  # the file of settings may be one of the things that are broken
+    home = settings_without_file().home  # the file of settings may be one of the things that are broken
     aside = backup.restore(file, home, secret(_BACKUP, "passphrase"), replace, ACTOR)
     typer.echo(
         f"Restored the site into {home}." + (f" What was there, for you to delete, is in {aside}." if aside else "")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import typer
 
+from kiosk.admin.settings import load_settings
 from kiosk.cli.output import complain, naming
 from kiosk.decision.policy import Policy
 from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import load_settings
 from kiosk.evaluation.protocol.conditions import CLEAN, Condition, parse_conditions, parse_named
 from kiosk.evaluation.protocol.folds import set_background_apart
 from kiosk.evaluation.protocol.manifest import Clip, read_manifest
@@ -19,7 +19,7 @@ from kiosk.evaluation.report.tables import write_scores
 from kiosk.evaluation.studies.ablation import SIX_CONDITIONS
 from kiosk.evaluation.studies.experiment import Experiment, Result, measure_systems, prepare
 from kiosk.evaluation.studies.published import ERZIN_SNRS_DB
-from kiosk.fusion.rule_parser import parse_rule
+from kiosk.experts.classifiers import parse_rule
 from kiosk.models.network_files import find_networks, sha256
 from kiosk.recognition.fitted import site_fitted
 from kiosk.training.fitting import refit

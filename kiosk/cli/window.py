@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 import typer
 from PySide6.QtWidgets import QApplication
 
+from kiosk.admin.settings import load_settings
 from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import Challenge, Settings, load_settings
+from kiosk.domain.settings import Challenge, Settings
 from kiosk.door.service import DoorService
 from kiosk.store.log import LoggedAttempt
 from kiosk.store.site import Site

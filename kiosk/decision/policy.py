@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from kiosk.decision.calibration import Calibration
 from kiosk.domain.scores import LIP_SYNC
 from kiosk.domain.settings import DEFAULT_FALSE_ACCEPT_RATE
-from kiosk.fusion.rule_parser import Rule, parse_rule
+from kiosk.experts.classifiers import parse_rule
+from kiosk.fusion.rule_parser import Rule
 
 VERIFIER = "time-varying"  # the expert of Chaudhari et al.'s verification
 DIGITS_RULE = parse_rule("kiosk")  # judges digits that follow a phrase, since a site's rule may need the phrase

@@ -2,10 +2,7 @@
 
 import random
 import secrets
-import unicodedata
 from dataclasses import dataclass
-
-from kiosk.domain.errors import KioskError
 
 LENGTH = 5
 GUIDED_READINGS = 6  # three of each digit
@@ -40,11 +37,3 @@ def enrolment_prompts(rng: random.Random) -> list[str]:
     """Each pair holds every digit once, so that each is read three times, among different neighbours."""
     digits = "".join("".join(rng.sample("0123456789", 10)) for _ in range(GUIDED_READINGS * LENGTH // 10))
     return [digits[start : start + LENGTH] for start in range(0, len(digits), LENGTH)]
-
-
-def parse_digits(text: str) -> str:
-    """As typed, in any script, with or without spaces, commas or hyphens between them."""
-    letters = [letter for letter in text if not letter.isspace() and letter not in ",-"]
-    if len(letters) != LENGTH or not all(letter.isdecimal() for letter in letters):
-        raise KioskError(f"{text!r} is not {LENGTH} digits, like 37194")
-    return "".join(str(unicodedata.decimal(letter)) for letter in letters)

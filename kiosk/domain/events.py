@@ -1,6 +1,5 @@
 """What the log holds. Members and operators appear by number, so erasing a person leaves the log as it is."""
 
-import getpass
 import secrets
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -51,11 +50,3 @@ class Filter:
 
 def operator_actor(number: int) -> str:
     return f"operator {number}"
-
-
-def account_actor() -> str:
-    """The command line trusts the system account, and the log says which it was."""
-    try:
-        return f"account {getpass.getuser()}"
-    except (KeyError, OSError):
-        return "account"

@@ -2,18 +2,12 @@
 
 import json
 import secrets
-import shlex
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from urllib.parse import urlsplit
-
-from kiosk.domain.errors import KioskError
-from kiosk.domain.person import clean_label
 
 UNLOCK_WITHIN_S = 2.0  # any later, and the person may have gone
 TEST_PULSE_S = 1
-_LONGEST_TARGET = 4000
 
 
 class Means(StrEnum):
@@ -51,35 +45,6 @@ class Output:
     @property
     def takes_alerts(self) -> bool:
         return self.door is None
-
-    def check(self) -> None:
-        clean_label(self.name)
-        if not self.target.strip() or len(self.target) > _LONGEST_TARGET or not self.target.isprintable():
-            raise KioskError(f"the target must be one line, of up to {_LONGEST_TARGET} characters")
-        try:
-            {Means.RELAY: self._check_relay, Means.COMMAND: self._check_command}.get(self.means, self._check_url)()
-        except ValueError as error:
-            raise KioskError(f"{self.means}: {str(error).lower()}") from error
-
-    def _check_relay(self) -> None:
-        if len({bytes.fromhex(self.on), bytes.fromhex(self.off), b""}) < 3:
-            raise ValueError("the bytes for on and for off must be given, and differ")
-        if not 50 <= self.baud <= 4_000_000:
-            raise ValueError("the baud rate is out of range")
-
-    def _check_command(self) -> None:
-        shlex.split(self.target)
-
-    def _check_url(self) -> None:
-        url, schemes = urlsplit(self.target), ("mqtts", "mqtt") if self.means is Means.MQTT else ("https", "http")
-        if url.scheme not in schemes or not url.hostname or url.port == 0:
-            raise ValueError(f"the address must start with {schemes[0]}:// or {schemes[1]}:// and name a host")
-        if url.password:
-            raise ValueError("give the password as the secret, and not in the address, which is shown")
-        if self.means is Means.MQTT and set(self.target) & set("+#?"):
-            raise ValueError("a topic cannot hold +, # or ?")
-        if self.ca and url.scheme == schemes[1]:
-            raise ValueError(f"a certificate is of use only with {schemes[0]}://")
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,16 @@
 """A member: who they are, what they have enrolled, and when they may come."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Annotated
 
 from annotated_types import Interval
 
-from kiosk.domain.errors import KioskError
-
 LONGEST_NAME = 200
 LONGEST_NUMBER = 9  # digits
 GUIDED_TAKES = 5  # in the app, as in Erzin et al.
 SECOND_LOOK_TAKES = 3
 EVERYONE = "everyone"  # the group of a person who is given no other
-CONSENT_TEXT = (
-    "I agree that this site keeps measurements of my face, voice and lip motion, encrypted, in order to "
-    "recognise me at its door, and that it logs my attempts to enter. No picture or sound is kept. "
-    "I can ask the operator to remove me at any time."
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,32 +61,3 @@ class Person:
         if self.expiry_time is None:
             return day > self.expires
         return (day, time_of_day) >= (self.expires, self.expiry_time)
-
-
-def clean_label(text: str, what: str = "name") -> str:
-    """As it is stored: composed, with single spaces."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
-    if not text:
-        raise KioskError(f"the {what} is empty")
-    if len(text) > LONGEST_NAME:
-        raise KioskError(f"the {what} is longer than {LONGEST_NAME} characters")
-    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text):
-        raise KioskError(f"the {what} holds a control character, or bytes that are not text")
-    return text
-
-
-def clean_name(name: str) -> str:
-    name = clean_label(name)
-    if name.isdecimal():
-        raise KioskError("a name cannot be just digits: it would pass for a member number")
-    return name
-
-
-def parse_number(text: str) -> int:
-    """As typed, or as a spreadsheet wrote it: 0042, 42.0, '42 or 1,042."""
-    digits = text.strip().removeprefix("'").removesuffix(".0").removesuffix(",0")
-    if re.fullmatch(r"[1-9]\d{0,2}([,.'\s]\d{3})+", digits):
-        digits = re.sub(r"\D", "", digits)
-    if not (digits.isdecimal() and 0 < len(digits.lstrip("0")) <= LONGEST_NUMBER):
-        raise KioskError(f"{text!r} is not a member number: a whole number of up to {LONGEST_NUMBER} digits")
-    return int(digits.lstrip("0"))

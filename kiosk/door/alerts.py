@@ -1,7 +1,6 @@
 """Alerts. Each is sent before anything is written, since a full disk is one of them, and again until it arrives."""
 
-from kiosk.domain.events import Event
-from kiosk.domain.events import Kind as EventKind
+from kiosk.domain.events import Event, Kind
 from kiosk.domain.outputs import Alert, Message, Output
 from kiosk.door.clock import Clock, Moment
 from kiosk.door.deliveries import Deliveries
@@ -9,9 +8,9 @@ from kiosk.door.events import OutputReported
 from kiosk.door.memory import Memory
 from kiosk.door.outputs.wiring import safe_alert_outputs
 from kiosk.door.rules import Situation
-from kiosk.store.transaction import OUTPUT, Kind
+from kiosk.store.transaction import OUTPUT, RecordKind
 
-UNDELIVERED = Kind("undelivered alerts", list[tuple[str, Message]])  # each after the name of its output
+UNDELIVERED = RecordKind("undelivered alerts", list[tuple[str, Message]])  # each after the name of its output
 SEND_WITHIN_S = 10
 _AGAIN_AFTER_S = 30
 _KEPT_FOR_S = 3 * 24 * 3600
@@ -34,7 +33,7 @@ class Alerts:
         waiting = [*self._memory[UNDELIVERED], *((output.name, message) for output in self._outputs())]
         # No flood of other alerts pushes out a call for help.
         self._memory[UNDELIVERED] = sorted(waiting, key=lambda item: item[1].event == Alert.DURESS)[-_MOST_KEPT:]
-        self._memory.note(Event(EventKind.ALERT, alert.value, situation.number, member, note=detail, at=now.wall))
+        self._memory.note(Event(Kind.ALERT, alert.value, situation.number, member, note=detail, at=now.wall))
         self.send_what_is_due()
 
     def send_what_is_due(self) -> None:

@@ -8,10 +8,10 @@ from typing import TypeAlias
 
 from kiosk.store.replica import CLOCK_OFFSET, SYNCED_AT
 from kiosk.store.store import Store
-from kiosk.store.transaction import Kind
+from kiosk.store.transaction import RecordKind
 
 TOLERANCE = timedelta(minutes=5)  # a clock that is further out than this is wrong
-LATEST_TIME = Kind("latest time", datetime)
+LATEST_TIME = RecordKind("latest time", datetime)
 _AGREED_WITHIN = timedelta(minutes=1)
 
 

@@ -13,7 +13,7 @@ from kiosk.door.memory import Memory
 from kiosk.door.pins import PinMatch
 from kiosk.store import tries
 from kiosk.store.store import Store
-from kiosk.store.transaction import FAILED_MATCHES, GUESSES, Kind
+from kiosk.store.transaction import FAILED_MATCHES, GUESSES, RecordKind
 from kiosk.store.tries import Try
 from kiosk.store.vault import SealError
 
@@ -110,19 +110,19 @@ class Credentials:
             return Proof(decision, None, [self._wrong_try(FAILED_MATCHES, aimed_at, guesses, now, words)])
         return Proof(decision, aimed_at, _clearing(FAILED_MATCHES, aimed_at, guesses, now))
 
-    def _readable_count(self, counter: Kind[Guesses], member: int) -> Guesses | None:
+    def _readable_count(self, counter: RecordKind[Guesses], member: int) -> Guesses | None:
         try:
             return tries.so_far(self._store.journal, counter, member)
         except SealError:
             return None
 
-    def _wrong_try(self, counter: Kind[Guesses], member: int, guesses: Guesses, now: datetime, words: str) -> Try:
+    def _wrong_try(self, counter: RecordKind[Guesses], member: int, guesses: Guesses, now: datetime, words: str) -> Try:
         """`words` go into the alert, if this try begins a pause."""
         if paused(Guesses(guesses.count + 1, now), now):
             self._alerts.send(Alert.LOCK_OUT, words, member)
         return Try(counter.name, member, False, now, guesses.epoch)
 
 
-def _clearing(counter: Kind[Guesses], member: int, guesses: Guesses, now: datetime) -> list[Try]:
+def _clearing(counter: RecordKind[Guesses], member: int, guesses: Guesses, now: datetime) -> list[Try]:
     """A right try clears the count of that credential alone, so a stolen PIN buys no tries at the face and voice."""
     return [Try(counter.name, member, True, now, guesses.epoch)] if guesses.count else []

@@ -4,17 +4,16 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
-from kiosk.domain.events import Event
-from kiosk.domain.events import Kind as EventKind
+from kiosk.domain.events import Event, Kind
 from kiosk.domain.outputs import Means, Message, Output
 from kiosk.door.clock import Clock
 from kiosk.door.events import OutputReported
 from kiosk.door.memory import Memory
-from kiosk.store.transaction import Kind
+from kiosk.store.transaction import RecordKind
 
 Done: TypeAlias = Callable[[str | None], object]  # is told why a delivery failed, or None
 
-FAILURES = Kind("output failures", dict[str, str])  # by the output's name, for as long as they last
+FAILURES = RecordKind("output failures", dict[str, str])  # by the output's name, for as long as they last
 ANSWER_WITHIN_S = 5  # after a message's deadline
 _COMMAND_STARTS_WITHIN_S = 1  # an unlock's command may run for as long as the unlock lasts
 
@@ -76,7 +75,7 @@ class Deliveries:
             others = {other: cause for other, cause in failures.items() if other != name}
             self._memory[FAILURES] = (others | {name: report.failure}) if report.failure else others
             what, note = "output failed" if report.failure else "output works again", report.failure or "sent"
-            self._memory.note(Event(EventKind.SYSTEM, what, door, note=f"{name}: {note}", at=self._clock().wall))
+            self._memory.note(Event(Kind.SYSTEM, what, door, note=f"{name}: {note}", at=self._clock().wall))
         self._answered(report.message_id, name, report.failure)
         return report.failure is not None and name not in failures
 

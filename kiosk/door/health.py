@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from kiosk.domain.access import Role
 from kiosk.domain.decision import Reason
-from kiosk.domain.errors import KioskError, file_problem
+from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Alert
 from kiosk.door.clock import LATEST_TIME, doubt
 from kiosk.door.deliveries import FAILURES
@@ -20,12 +20,13 @@ from kiosk.store.directory import Directory
 from kiosk.store.door_lock import is_door_running
 from kiosk.store.replica import SYNCED_AT
 from kiosk.store.store import Store
-from kiosk.store.transaction import DOOR, LAST, OUTPUT, POLICY, Kind, label
+from kiosk.store.transaction import DOOR, LAST, OUTPUT, POLICY, RecordKind, label
+from kiosk.text.messages import file_problem
 from kiosk.text.wording import EXPLANATIONS
 
 LEAST_FREE_BYTES = 200_000_000
-DEVICE_TROUBLE = Kind("device trouble", str)  # noted by the running app, for other programs on this machine
-DOOR_TROUBLES = Kind("troubles", list[str])  # published by each door, for the site's other machines
+DEVICE_TROUBLE = RecordKind("device trouble", str)  # noted by the running app, for other programs on this machine
+DOOR_TROUBLES = RecordKind("troubles", list[str])  # published by each door, for the site's other machines
 _MOST_NAMED = 5  # damaged records
 
 

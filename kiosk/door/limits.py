@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from kiosk.domain.access import Guesses
-from kiosk.store.transaction import Kind
+from kiosk.store.transaction import RecordKind
 
 FREE_GUESSES = 5
 _FIRST_PAUSE = timedelta(minutes=1)
@@ -69,7 +69,7 @@ class WrongPins:
         return cls((now,) * _FREE_PINS_AT_A_DOOR)
 
 
-STREAK, WRONG_PINS = Kind("streak", Streak), Kind("wrong pins", WrongPins)
+STREAK, WRONG_PINS = RecordKind("streak", Streak), RecordKind("wrong pins", WrongPins)
 
 
 def _left_s(pause_s: float, began_at: datetime, now: datetime) -> float:

@@ -11,10 +11,12 @@ from kiosk.door.deliveries import Deliveries
 from kiosk.door.events import OutputReported
 from kiosk.door.memory import Memory
 from kiosk.door.rules import Situation
-from kiosk.store.transaction import OUTPUT, Kind
+from kiosk.store.transaction import OUTPUT, RecordKind
 
-RELAYS_ON = Kind("relays on", list[str])  # by name: written before a relay is switched on, and until it reports off
-RELAYS_STUCK = Kind("relays stuck", list[str])  # those of them that should be off, or cannot be reached
+RELAYS_ON = RecordKind(
+    "relays on", list[str]
+)  # by name: written before a relay is switched on, and until it reports off
+RELAYS_STUCK = RecordKind("relays stuck", list[str])  # those of them that should be off, or cannot be reached
 _RELEASED_WITHIN_S = 3
 
 

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from kiosk.domain.errors import KioskError
-from kiosk.domain.events import Event
-from kiosk.domain.events import Kind as EventKind
+from kiosk.domain.events import Event, Kind
 from kiosk.store.store import Store
-from kiosk.store.transaction import Kind
+from kiosk.store.transaction import RecordKind
 from kiosk.store.tries import UNSHARED_TRIES, Try, unshared
 from kiosk.store.vault import SealError
 
@@ -24,12 +23,12 @@ class Memory:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._values: dict[Kind[Any], Any] = {}
-        self._unsaved: set[Kind[Any]] = set()
+        self._values: dict[RecordKind[Any], Any] = {}
+        self._unsaved: set[RecordKind[Any]] = set()
         self._unlogged: deque[Event] = deque(maxlen=_MOST_UNLOGGED)
         self.failure: str | None = None  # why the last write failed
 
-    def load(self, kind: Kind[T], if_absent: T, if_damaged: T) -> None:
+    def load(self, kind: RecordKind[T], if_absent: T, if_damaged: T) -> None:
         try:
             stored = self._store.journal.read(kind)
             self._values[kind] = if_absent if stored is None else stored
@@ -38,13 +37,13 @@ class Memory:
         except SealError as error:
             self._values[kind] = if_damaged
             self._unsaved.add(kind)
-            self.note(Event(EventKind.SYSTEM, "damaged record", self._store.door, note=str(error)))
+            self.note(Event(Kind.SYSTEM, "damaged record", self._store.door, note=str(error)))
 
-    def __getitem__(self, kind: Kind[T]) -> T:
+    def __getitem__(self, kind: RecordKind[T]) -> T:
         value: T = self._values[kind]
         return value
 
-    def __setitem__(self, kind: Kind[T], value: T) -> None:
+    def __setitem__(self, kind: RecordKind[T], value: T) -> None:
         if value != self._values[kind]:
             self._values[kind] = value
             self._unsaved.add(kind)

@@ -10,7 +10,8 @@ from typing import TextIO, TypeAlias
 
 from charset_normalizer import from_bytes
 
-from kiosk.domain.errors import KioskError, file_problem
+from kiosk.domain.errors import KioskError
+from kiosk.text.messages import file_problem
 
 Cell: TypeAlias = str | int | float | None
 

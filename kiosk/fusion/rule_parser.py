@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache, cached_property
 
-from kiosk.domain.errors import KioskError
-from kiosk.experts.catalogue import CATALOGUE, EXPERTS
+from kiosk.domain.errors import InvalidValueError
 
 _LONGEST_TEXT = 500
 
@@ -50,14 +49,6 @@ NAMED_RULES = {
     "adaptive-cascade": "M0 • M1 • M2 • A • F",
     "kiosk": "M0 • M1 • M2 • A • F • time-varying • B0 • face-texture • N0 • face-net • voice-net",
 }
-_PLAIN_NAMES = {
-    "M0": "Phrase, face, lips (M0)",
-    "M1": "Phrase, face (M1)",
-    "M2": "Face, lips (M2)",
-    "B0": "Texture, voice (B0)",
-    "N0": "Both networks (N0)",
-} | {name: entry.plain_name for name, entry in CATALOGUE.items()}
-_NAMES = {name.casefold(): name for name in (*EXPERTS, *NAMED_RULES)}
 
 
 @dataclass(frozen=True)
@@ -77,55 +68,52 @@ class Rule:
         return self.operator is None or self.operator.gives_scores
 
 
-def plain_name(classifier: str) -> str:
-    """What the screens call an expert or a rule."""
-    return _PLAIN_NAMES.get(classifier, classifier)
-
-
 @cache
-def parse_rule(text: str) -> Rule:
+def read_rule(text: str, experts: tuple[str, ...]) -> Rule:
+    """The rule that `text` writes, over these experts and the named rules."""
     if len(text) > _LONGEST_TEXT:
-        raise KioskError(f"the rule is longer than {_LONGEST_TEXT} characters")
+        raise InvalidValueError(f"the rule is longer than {_LONGEST_TEXT} characters")
     tokens = deque(re.findall(r"\w+(?:-\w+)*|\S", text))
     try:
-        rule = _expression(tokens)
+        rule = _expression(tokens, experts)
         if tokens:
-            raise KioskError(f"{tokens[0]!r} is not an operator")
-    except KioskError as error:
-        raise KioskError(f"rule {text!r}: {error}") from None
+            raise InvalidValueError(f"{tokens[0]!r} is not an operator")
+    except InvalidValueError as error:
+        raise InvalidValueError(f"rule {text!r}: {error}") from None
     return rule
 
 
-def _expression(tokens: deque[str]) -> Rule:
-    parts, operators = [_term(tokens)], set()
+def _expression(tokens: deque[str], experts: tuple[str, ...]) -> Rule:
+    parts, operators = [_term(tokens, experts)], set()
     while tokens and tokens[0] in _OPERATORS:
         operators.add(_OPERATORS[tokens.popleft()])
-        parts.append(_term(tokens))
+        parts.append(_term(tokens, experts))
     if not operators:
         return parts[0]
     if len(operators) > 1:
-        raise KioskError("different operators need brackets between them")
+        raise InvalidValueError("different operators need brackets between them")
     (operator,) = operators
     if decided := [part.name for part in parts if not part.gives_scores]:
-        raise KioskError(f"{decided[0]} gives a decision, which cannot be combined further")
+        raise InvalidValueError(f"{decided[0]} gives a decision, which cannot be combined further")
     if len({part.name for part in parts}) < len(parts):
-        raise KioskError("it names a classifier twice")
+        raise InvalidValueError("it names a classifier twice")
     if operator is RuleOperator.THEN_VERIFY and len(parts) != 2:
-        raise KioskError(f"{operator} takes one classifier that identifies and one that verifies")
+        raise InvalidValueError(f"{operator} takes one classifier that identifies and one that verifies")
     name = f" {operator} ".join(f"({part.name})" if " " in part.name else part.name for part in parts)
     return Rule(name, operator, tuple(parts))
 
 
-def _term(tokens: deque[str]) -> Rule:
+def _term(tokens: deque[str], experts: tuple[str, ...]) -> Rule:
     if not tokens:
-        raise KioskError("it ends where a classifier should stand")
+        raise InvalidValueError("it ends where a classifier should stand")
     token = tokens.popleft()
     if token == "(":
-        rule = _expression(tokens)
+        rule = _expression(tokens, experts)
         if not tokens or tokens.popleft() != ")":
-            raise KioskError("a bracket is not closed")
+            raise InvalidValueError("a bracket is not closed")
         return rule
-    name = _NAMES.get(token.casefold())
+    names = {name.casefold(): name for name in (*experts, *NAMED_RULES)}
+    name = names.get(token.casefold())
     if name is None:
-        raise KioskError(f"{token!r} is none of {', '.join(_NAMES.values())}")
-    return replace(parse_rule(NAMED_RULES[name]), name=name) if name in NAMED_RULES else Rule(name)
+        raise InvalidValueError(f"{token!r} is none of {', '.join(names.values())}")
+    return replace(read_rule(NAMED_RULES[name], experts), name=name) if name in NAMED_RULES else Rule(name)

@@ -6,12 +6,13 @@ from zipfile import BadZipFile
 from pydantic import TypeAdapter, ValidationError
 
 from kiosk.decision.calibration import CALIBRATION_FILE, Calibration, Correction, SiteCorrections, check_networks
-from kiosk.domain.errors import KioskError, file_problem
+from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Settings
 from kiosk.experts.background import BACKGROUND_FILE, Background
 from kiosk.experts.catalogue import network_identities
 from kiosk.files.arrays import to_bytes
 from kiosk.files.private import write_private
+from kiosk.text.messages import file_problem
 
 CORRECTIONS_FILE = "corrections.json"
 # Release 0.2 wrote the corrections alone, without the networks that they were measured with.

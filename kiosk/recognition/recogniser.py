@@ -8,10 +8,10 @@ from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Decision
 from kiosk.domain.feature_set import Enrolment, Observation
 from kiosk.domain.person import Person
+from kiosk.experts.classifiers import parse_rule
 from kiosk.experts.comparators import Templates
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
-from kiosk.fusion.rule_parser import parse_rule
 from kiosk.models.network_files import find_networks
 from kiosk.models.networks import Networks
 from kiosk.recognition.attempt import Attempt, IsPaused, nobody_is_paused

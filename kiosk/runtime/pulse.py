@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kiosk.store.transaction import Kind
+from kiosk.store.transaction import RecordKind
 
 
 class Pulse(NamedTuple):
@@ -18,4 +18,4 @@ class Pulse(NamedTuple):
     lost: int  # frames and blocks of sound, since the app started
 
 
-SIGNAL = Kind("signal", list[Pulse])  # the note in which a door publishes its latest pulses
+SIGNAL = RecordKind("signal", list[Pulse])  # the note in which a door publishes its latest pulses

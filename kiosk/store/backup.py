@@ -22,8 +22,9 @@ from sqlalchemy import select
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Kind
-from kiosk.domain.settings import SETTINGS_FILE, Settings
+from kiosk.domain.settings import Settings
 from kiosk.files.private import private_file, private_folder, write_private
+from kiosk.files.settings import SETTINGS_FILE
 from kiosk.models.network_files import installed_files
 from kiosk.store import audit, tables
 from kiosk.store.chain import TamperedError

@@ -7,15 +7,18 @@ from typing import Any, TypeVar
 
 from sqlalchemy import select
 
+from kiosk.domain.errors import StaleError
 from kiosk.domain.events import Event
+from kiosk.domain.person import Person
 from kiosk.store import audit, tables
-from kiosk.store.database import Database
-from kiosk.store.transaction import Kind, Transaction, label
+from kiosk.store.directory import Directory, DirectoryCache
+from kiosk.store.store import Store
+from kiosk.store.transaction import DOOR, GROUP, PERSON, PIN, RecordKind, Transaction, label
 from kiosk.store.vault import Vault
 
 T = TypeVar("T")
 
-EVENTS_AT_ONCE = 2000
+_EVENTS_AT_ONCE = 2000
 _GIVE_WAY_S = 0.12  # SQLite has no queue: a writer that waits looks again every 0.1 s
 _REPLACE = "ON CONFLICT (kind, key) DO UPDATE SET version = excluded.version, sealed = excluded.sealed"
 
@@ -26,8 +29,11 @@ class Snapshot:
 
     version: int
     vault: Vault
+    site: Directory
+    numbers_given: frozenset[str]  # as records' keys, with those of members who have been erased
+    numbers_with_pin: frozenset[str]
 
-    def still_holds(self, transaction: Transaction, kinds: Sequence[Kind[Any]]) -> bool:
+    def still_holds(self, transaction: Transaction, kinds: Sequence[RecordKind[Any]]) -> bool:
         """Whether the key is the same, and no record of these kinds has changed since."""
         if transaction.vault.check != self.vault.check or transaction.version < self.version:
             return False
@@ -45,7 +51,7 @@ class SealedRecords:
     sealed: list[bytes]
 
     @classmethod
-    def of(cls, kind: Kind[T], values: Mapping[int, T], vault: Vault) -> "SealedRecords":
+    def of(cls, kind: RecordKind[T], values: Mapping[int, T], vault: Vault) -> "SealedRecords":
         keys = sorted(map(str, values))  # in the order of the table's index, which is the quickest to write
         sealed = [vault.seal(kind.json.dump_json(values[int(key)]), label(kind.name, key)) for key in keys]
         return cls(kind.name, keys, sealed)
@@ -66,9 +72,33 @@ class SealedRecords:
             connection.exec_driver_sql(f"{insert} VALUES (?, ?, ?, ?) {_REPLACE}", rows)
 
 
-def log_in_batches(database: Database, events: Sequence[Event]) -> None:
+def snapshot_of(store: Store) -> Snapshot:
+    with store.master.read() as transaction:
+        numbers, with_pin = frozenset(transaction.keys(PERSON)), frozenset(transaction.keys(PIN))
+        return Snapshot(transaction.version, transaction.vault, DirectoryCache().at(transaction), numbers, with_pin)
+
+
+def write_people(
+    store: Store, snapshot: Snapshot, people: Mapping[int, Person], events: Sequence[Event], summary: Event
+) -> Sequence[Event]:
+    """Write these members and the summary, wholly or not at all, and return the events left for `log_in_batches`.
+
+    Raises `StaleError`, with nothing changed, if members, groups or doors have changed since the snapshot.
+    """
+    records = SealedRecords.of(PERSON, people, snapshot.vault)
+    at_once, later = (events, ()) if len(events) <= _EVENTS_AT_ONCE else ((), events)
+    store.sync()  # the site may have moved to a shared database meanwhile
+    with store.master.write() as transaction:
+        if not snapshot.still_holds(transaction, (PERSON, PIN, GROUP, DOOR)):
+            raise StaleError("people or groups have changed meanwhile")
+        records.write(transaction)
+        audit.append(transaction, [*at_once, summary])
+    return later
+
+
+def log_in_batches(store: Store, events: Sequence[Event]) -> None:
     """Each batch is a transaction of its own, and other writers get their turn before it."""
-    for start in range(0, len(events), EVENTS_AT_ONCE):
+    for start in range(0, len(events), _EVENTS_AT_ONCE):
         time.sleep(_GIVE_WAY_S)
-        with database.write() as transaction:
-            audit.append(transaction, events[start : start + EVENTS_AT_ONCE])
+        with store.master.write() as transaction:
+            audit.append(transaction, events[start : start + _EVENTS_AT_ONCE])

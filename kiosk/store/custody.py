@@ -3,7 +3,7 @@
 import os
 
 from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import save_setting
+from kiosk.files.settings import save_setting
 from kiosk.store.keys import KEYRING, Keys
 from kiosk.store.rotation import reseal
 from kiosk.store.store import Store

@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from kiosk.domain.access import Door, SitePolicy
 from kiosk.domain.errors import KioskError
-from kiosk.domain.person import Person, clean_label
+from kiosk.domain.person import Person
 from kiosk.store import tables
 from kiosk.store.transaction import (
     DOOR,
@@ -24,21 +24,24 @@ from kiosk.store.transaction import (
     PERSON,
     POLICY,
     SCHEDULE,
-    Kind,
+    RecordKind,
     Transaction,
     label,
 )
 from kiosk.store.vault import SealError
+from kiosk.text.names import clean_label
 
 T = TypeVar("T")
 
-_KEPT: dict[str, Kind[Any]] = {k.name: k for k in (PERSON, DOOR, GROUP, SCHEDULE, HOLIDAY, OUTPUT, POLICY, OPERATOR)}
+_KEPT: dict[str, RecordKind[Any]] = {
+    k.name: k for k in (PERSON, DOOR, GROUP, SCHEDULE, HOLIDAY, OUTPUT, POLICY, OPERATOR)
+}
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Members:
-    """What takes a pass over everyone. It is kept for as long as nobody changes."""
+class MemberIndex:
+    """The members, with views of them that each need a pass over everyone. It is reused until a member changes."""
 
     by_key: Mapping[str, Person] = field(default_factory=dict)
 
@@ -70,24 +73,24 @@ class Directory:
     version: int = -1
     check: bytes = b""
     by_kind: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    members: Members = field(default_factory=Members)
+    members: MemberIndex = field(default_factory=MemberIndex)
     damaged: frozenset[tuple[str, str]] = frozenset()  # each as its kind's name and its key
 
-    def is_damaged(self, kind: Kind[Any], key: object = None) -> bool:
+    def is_damaged(self, kind: RecordKind[Any], key: object = None) -> bool:
         """Whether that record cannot be read; without a key, whether any of its kind cannot."""
         if key is None:
             return any(name == kind.name for name, _ in self.damaged)
         return (kind.name, str(key).casefold()) in self.damaged
 
-    def all(self, kind: Kind[T]) -> list[T]:
+    def all(self, kind: RecordKind[T]) -> list[T]:
         """By number or name."""
         found = self.by_kind.get(kind.name, {})
         return [found[key] for key in sorted(found, key=lambda key: key.zfill(12) if key.isdecimal() else key)]
 
-    def get(self, kind: Kind[T], key: object) -> T | None:
+    def get(self, kind: RecordKind[T], key: object) -> T | None:
         return self.by_kind.get(kind.name, {}).get(str(key).casefold())
 
-    def named(self, kind: Kind[T], name: str) -> T:
+    def named(self, kind: RecordKind[T], name: str) -> T:
         if (found := self.get(kind, clean_label(name))) is None:
             raise KioskError(f"there is no {kind.name} called {name}")
         return found
@@ -153,7 +156,7 @@ class DirectoryCache:
             if known.version != version:
                 by_kind, damaged = _updated(known, transaction, self._kinds)
                 people = by_kind.get(PERSON.name, known.members.by_key)
-                members = known.members if people is known.members.by_key else Members(people)
+                members = known.members if people is known.members.by_key else MemberIndex(people)
                 self._known = Directory(version, transaction.vault.check, by_kind, members, damaged)
             return self._known
 

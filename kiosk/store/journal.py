@@ -13,19 +13,18 @@ from typing import Any, TypeVar
 from filelock import FileLock, Timeout
 from pydantic import ConfigDict, TypeAdapter
 
-from kiosk.domain.errors import file_problem
-from kiosk.domain.events import Event
-from kiosk.domain.events import Kind as EventKind
+from kiosk.domain.events import Event, Kind
 from kiosk.files.private import write_private
 from kiosk.store import audit
 from kiosk.store.database import BusyError, Database, StoreError
-from kiosk.store.transaction import Kind, Transaction
+from kiosk.store.transaction import RecordKind, Transaction
 from kiosk.store.vault import SealError, Vault, seal, unseal
+from kiosk.text.messages import file_problem
 
 T = TypeVar("T")
 
 SPOOL_FOLDER = "spool"
-LOCKED_HERE = Kind("locked down", bool)  # a lockdown of this door that the site's records do not hold yet
+LOCKED_HERE = RecordKind("locked down", bool)  # a lockdown of this door that the site's records do not hold yet
 _TURN_WITHIN_S = 1.5
 
 
@@ -47,7 +46,7 @@ class Journal:
         self._database, self._spool = database, home / SPOOL_FOLDER
         self._lock = FileLock(home / "spool.lock", mode=0o600)
 
-    def read(self, kind: Kind[T]) -> T | None:
+    def read(self, kind: RecordKind[T]) -> T | None:
         """The latest value of a local record. Raises `SealError` if it is damaged."""
         if files := self._files():
             with self._database.read() as transaction:
@@ -60,7 +59,9 @@ class Journal:
         with self._database.read() as transaction:
             return transaction.local(kind)
 
-    def write(self, events: Sequence[Event] = (), values: Mapping[Kind[Any], Any] | None = None) -> Sequence[Event]:
+    def write(
+        self, events: Sequence[Event] = (), values: Mapping[RecordKind[Any], Any] | None = None
+    ) -> Sequence[Event]:
         """All or nothing, and on disk when it returns. The events have their places, unless they had to be spooled."""
         as_json = {k.name: None if value is None else k.json.dump_json(value) for k, value in (values or {}).items()}
         entry = _Entry(events, as_json)
@@ -71,7 +72,7 @@ class Journal:
                 self._put_in_spool(entry)
                 return events
 
-    def update(self, kind: Kind[T], change: Callable[[T | None], T | None]) -> None:
+    def update(self, kind: RecordKind[T], change: Callable[[T | None], T | None]) -> None:
         """Replace a local record by what `change` makes of it, with no other write in between."""
         with self.turn():
             self.write(values={kind: change(self.read(kind))})
@@ -131,7 +132,7 @@ def _opened(file: Path, vault: Vault) -> _Entry:
     try:
         return _ENTRY.validate_json(unseal(_key(vault), file.read_bytes(), SPOOL_FOLDER))
     except SealError:
-        lost = Event(EventKind.SYSTEM, "lock down", note="an entry in the spool was damaged, and is lost")
+        lost = Event(Kind.SYSTEM, "lock down", note="an entry in the spool was damaged, and is lost")
         return _Entry([lost], {LOCKED_HERE.name: b"true"})
 
 

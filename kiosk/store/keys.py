@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kiosk.domain.errors import KioskError, file_problem
+from kiosk.domain.errors import KioskError
 from kiosk.files.private import write_private
 from kiosk.store.vault import KEY_BYTES
+from kiosk.text.messages import file_problem
 
 KEY_FILE = "site.key"
 KEYRING = "keyring"

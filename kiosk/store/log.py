@@ -4,13 +4,14 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
 from kiosk.domain.decision import Decision, Trace
 from kiosk.domain.events import Event, Filter, Kind
-from kiosk.store import audit
+from kiosk.store import audit, statistics
+from kiosk.store.statistics import Day, Hour, Scope, Tries
 from kiosk.store.store import Store
 
 _PAGE = 5000
@@ -71,6 +72,12 @@ class LoggedAttempt:
         return self.event.kind is Kind.TRIAL
 
 
+class Totals(NamedTuple):
+    days: list[Day]
+    hours: list[Hour]
+    members: list[Tries]
+
+
 class Log:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -79,9 +86,17 @@ class Log:
         """On this machine's disk when it returns. At a shared site it is uploaded afterwards."""
         return self._store.journal.write([event])[0]
 
-    def attempt(self, identity: int) -> LoggedAttempt | None:
+    def add_many(self, events: Sequence[Event]) -> None:
+        """Append to this machine's database in one transaction, which raises if the database is busy."""
+        with self._store.copy.write() as transaction:
+            audit.append(transaction, events)
+
+    def event(self, identity: int) -> Event | None:
         with self._store.master.read() as transaction:
-            event = audit.by_id(transaction, identity)
+            return audit.by_id(transaction, identity)
+
+    def attempt(self, identity: int) -> LoggedAttempt | None:
+        event = self.event(identity)
         return LoggedAttempt.of(event) if event and event.detail else None
 
     def find(self, wanted: Filter, count: int, before: Event | None = None, detail: bool = False) -> list[Event]:
@@ -97,6 +112,15 @@ class Log:
 
     def latest(self, count: int, before: Event | None = None) -> list[LoggedAttempt]:
         return list(map(LoggedAttempt.of, self.find(Filter((Kind.ATTEMPT, Kind.TRIAL)), count, before, detail=True)))
+
+    def totals(self, scope: Scope, fewest_attempts: int, recognised_at_most: float) -> Totals:
+        """The attempts in `scope` by day and by hour, and those of members who are recognised that seldom."""
+        with self._store.master.read() as transaction:
+            return Totals(
+                statistics.by_day(transaction, scope),
+                statistics.by_hour(transaction, scope),
+                statistics.by_member(transaction, replace(scope, outcome=None), fewest_attempts, recognised_at_most),
+            )
 
     def verify(self) -> str:
         """A sentence on what was verified."""

@@ -13,7 +13,7 @@ from sqlalchemy import select
 from kiosk.store import tables
 from kiosk.store.replica import alive_note, server_time
 from kiosk.store.store import Store
-from kiosk.store.transaction import DOOR, Kind, Transaction
+from kiosk.store.transaction import DOOR, RecordKind, Transaction
 from kiosk.store.vault import SealError
 
 T = TypeVar("T")
@@ -25,14 +25,14 @@ class Presence:
     heard_at: Mapping[int, datetime]  # when each door last reached the database
 
 
-def publish(store: Store, kind: Kind[T], value: T) -> None:
+def publish(store: Store, kind: RecordKind[T], value: T) -> None:
     """In place of this door's last note of that kind."""
     vault, name = store.vault(), _name(kind, store.door)
     with store.master.connected(writing=True) as connection:
         Transaction(connection, vault, 0).leave_note(name, vault.seal(kind.json.dump_json(value), name))
 
 
-def published(store: Store, kind: Kind[T], door: int) -> T | None:
+def published(store: Store, kind: RecordKind[T], door: int) -> T | None:
     name = _name(kind, door)
     with store.master.read() as transaction:
         sealed = transaction.connection.scalar(select(tables.notes.c.body).filter_by(name=name))
@@ -52,5 +52,5 @@ def presence(store: Store) -> Presence:
     return Presence(now, {door: times[note] for door, note in notes.items() if note in times})
 
 
-def _name(kind: Kind[T], door: int) -> str:
+def _name(kind: RecordKind[T], door: int) -> str:
     return f"{kind.name} at door {door}"

@@ -9,16 +9,16 @@ from typing import IO, TypeVar
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from sqlalchemy import Connection, delete, func, select, update
 
-from kiosk.domain.errors import KioskError, file_problem
-from kiosk.domain.events import Event
-from kiosk.domain.events import Kind as EventKind
+from kiosk.domain.errors import KioskError
+from kiosk.domain.events import Event, Kind
 from kiosk.store import audit, tables
 from kiosk.store.chain import TamperedError
 from kiosk.store.database import Database, StoreError
 from kiosk.store.envelopes import unwrap
 from kiosk.store.rotation import key_note, reseal_local
-from kiosk.store.transaction import DOOR, Kind, Transaction
+from kiosk.store.transaction import DOOR, RecordKind, Transaction
 from kiosk.store.vault import SealError, Vault
+from kiosk.text.messages import file_problem
 
 T = TypeVar("T")
 
@@ -55,11 +55,13 @@ class _Fetched:
     batches: int
 
 
-LINK, DOOR_NUMBER, SYNCED_AT = Kind("link", Link), Kind("door", int), Kind("synced at", datetime)
-CLOCK_OFFSET = Kind("clock offset", float)  # seconds by which this machine was ahead of the server at the last sync
-_ANCHOR = Kind("anchor", tuple[int, str])  # the shared log's last event at the last pull
-REVOKED = Kind("revoked", bool)  # this machine has seen its notice, and asks no more until it joins again
-_NOTED_AT = Kind("noted at", datetime)  # when its last sign of life was left
+LINK, DOOR_NUMBER, SYNCED_AT = RecordKind("link", Link), RecordKind("door", int), RecordKind("synced at", datetime)
+CLOCK_OFFSET = RecordKind(
+    "clock offset", float
+)  # seconds by which this machine was ahead of the server at the last sync
+_ANCHOR = RecordKind("anchor", tuple[int, str])  # the shared log's last event at the last pull
+REVOKED = RecordKind("revoked", bool)  # this machine has seen its notice, and asks no more until it joins again
+_NOTED_AT = RecordKind("noted at", datetime)  # when its last sign of life was left
 
 
 def pull(master: Database, copy: Database, door: int, link: Link, now: datetime) -> None:
@@ -108,7 +110,7 @@ def push(copy: Database, master: Database) -> None:
         try:
             audit.verify(ours, waiting[-1].id if len(waiting) == _EVENTS_AT_ONCE else None)
         except TamperedError as error:
-            found = [Event(EventKind.SYSTEM, "tampering", ours.local(DOOR_NUMBER), note=f"at the door, {error}")]
+            found = [Event(Kind.SYSTEM, "tampering", ours.local(DOOR_NUMBER), note=f"at the door, {error}")]
     if not (waiting or found):
         return
     with master.write() as theirs:
@@ -167,7 +169,7 @@ def alive_note(door: int) -> str:
     return f"door {door} is alive"
 
 
-def _readable(ours: Transaction, kind: Kind[T]) -> T | None:
+def _readable(ours: Transaction, kind: RecordKind[T]) -> T | None:
     """For what the next pull writes afresh, so that damage to it does not cut the door off for good."""
     try:
         return ours.local(kind)

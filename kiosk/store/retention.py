@@ -10,7 +10,7 @@ from kiosk.domain.person import Person
 from kiosk.store import audit, tables
 from kiosk.store.directory import Directory
 from kiosk.store.store import Change, Store
-from kiosk.store.transaction import LAST, PERSON, Kind, Transaction, label
+from kiosk.store.transaction import LAST, PERSON, RecordKind, Transaction, label
 from kiosk.store.vault import SealError
 
 _EVENTS_AT_ONCE = 20_000
@@ -27,7 +27,7 @@ class _KnownExpiry:
 
 
 # By member number. A person's record tells when it was last written, but any edit or change of key moves that on.
-_KNOWN_EXPIRY = Kind("known expiry", _KnownExpiry)
+_KNOWN_EXPIRY = RecordKind("known expiry", _KnownExpiry)
 
 
 def erasure_dates(store: Store, now: datetime) -> dict[int, date]:

@@ -5,10 +5,10 @@ from sqlalchemy import delete, select, tuple_, update
 from kiosk.store import tables
 from kiosk.store.directory import Directory
 from kiosk.store.envelopes import wrap
-from kiosk.store.transaction import DOOR, Kind, Transaction, label
+from kiosk.store.transaction import DOOR, RecordKind, Transaction, label
 from kiosk.store.vault import SealError, Vault
 
-JOINING_KEY = Kind("joining key", str)  # a public key, whose private one lies under the site's passphrase
+JOINING_KEY = RecordKind("joining key", str)  # a public key, whose private one lies under the site's passphrase
 JOINING = "joining"
 _AT_ONCE = 100
 

@@ -5,6 +5,7 @@ import secrets
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeAlias
 
 from sqlalchemy import URL, Connection, delete, insert, inspect, make_url, select
 from sqlalchemy.exc import ArgumentError
@@ -12,7 +13,7 @@ from sqlalchemy.exc import ArgumentError
 from kiosk.domain.access import Door, Role
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind
-from kiosk.domain.person import EVERYONE, clean_name
+from kiosk.domain.person import EVERYONE
 from kiosk.store import audit, replica, revocation, tables
 from kiosk.store.custody import rotate_key
 from kiosk.store.database import Database
@@ -23,12 +24,15 @@ from kiosk.store.rotation import JOINING, JOINING_KEY, key_note
 from kiosk.store.store import Store
 from kiosk.store.transaction import DOOR, GROUP, OUTPUT, PERSON, Transaction
 from kiosk.store.vault import KEY_BYTES, SealError, Vault, seal, unseal
+from kiosk.text.names import clean_name
+
+DatabaseUrl: TypeAlias = URL  # callers get one from `parse_url`, and only pass it on
 
 _PASSPHRASE_NOTE = "under the passphrase"
 _ROWS_AT_ONCE = {"events": 2000, "records": 50}
 
 
-def parse_url(address: str, password: str = "") -> URL:
+def parse_url(address: str, password: str = "") -> DatabaseUrl:
     """Always over TLS, and unless the address says otherwise, with the server's certificate checked."""
     try:
         url = make_url(address.strip())
@@ -52,7 +56,7 @@ def copy_site(source: Transaction, target: Connection) -> None:
             target.execute(insert(table), list(map(dict, batch)))
 
 
-def move_site(store: Store, url: URL, passphrase: str, actor: str) -> None:
+def move_site(store: Store, url: DatabaseUrl, passphrase: str, actor: str) -> None:
     """This machine is linked last, so a failure at any point leaves it working as it did."""
     if store.master.is_shared:
         raise KioskError(f"the site is in {store.master.name} already")
@@ -82,7 +86,7 @@ def move_site(store: Store, url: URL, passphrase: str, actor: str) -> None:
 
 
 def join_site(
-    store: Store, url: URL, passphrase: str, name: str, role: Role, actor: str, for_everyone: bool = False
+    store: Store, url: DatabaseUrl, passphrase: str, name: str, role: Role, actor: str, for_everyone: bool = False
 ) -> Door:
     """The address must be that of a login which may create others: this machine gets its own, and keeps only that.
 

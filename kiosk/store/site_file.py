@@ -4,10 +4,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from kiosk.domain.errors import KioskError, file_problem
+from kiosk.domain.errors import KioskError
 from kiosk.files.private import private_folder
 from kiosk.store.database import DATABASE_FILE, Database, is_blank
 from kiosk.store.keys import Keys
+from kiosk.text.messages import file_problem
 
 UNFINISHED_RESTORE = "restore-unfinished"  # a folder, which is there while a restore exchanges the site's files
 FIRST_DRAFT = f"{DATABASE_FILE}.first"

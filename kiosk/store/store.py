@@ -25,8 +25,7 @@ from kiosk.store.journal import LOCKED_HERE, Journal
 from kiosk.store.keys import Keys
 from kiosk.store.replica import CLOCK_OFFSET, DOOR_NUMBER, LINK, REVOKED, SYNCED_AT, UnknownDoorError
 from kiosk.store.site_file import open_site_file
-from kiosk.store.transaction import BIOMETRICS, DOOR, PERSON, PIN, Transaction
-from kiosk.store.transaction import Kind as RecordKind
+from kiosk.store.transaction import BIOMETRICS, DOOR, PERSON, PIN, RecordKind, Transaction
 from kiosk.store.vault import SealError, Vault
 
 T = TypeVar("T")
@@ -87,6 +86,16 @@ class Store:
     @property
     def is_shared(self) -> bool:
         return self.master.is_shared
+
+    @property
+    def database_name(self) -> str:
+        """The file or the server that holds the site, as operators are shown it."""
+        return self.master.name
+
+    @property
+    def key_place(self) -> str:
+        """Where this machine keeps the site's key, as operators are shown it."""
+        return str(self.copy.keys)
 
     def get(self, kind: RecordKind[T], key: object) -> T | None:
         """One record, as this machine knows it. Raises `SealError` if it is damaged."""

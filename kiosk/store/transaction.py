@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Kind(Generic[T]):
+class RecordKind(Generic[T]):
     """A kind of record, stored as JSON."""
 
     name: str
@@ -33,11 +33,11 @@ class Kind(Generic[T]):
         return TypeAdapter(self.type)
 
 
-PERSON, PIN, GUESSES = Kind("person", Person), Kind("pin", Pin), Kind("guesses", Guesses)
-FAILED_MATCHES = Kind("failed matches", Guesses)  # attempts at a member's biometrics
-DOOR, GROUP, SCHEDULE = Kind("door", Door), Kind("group", Group), Kind("schedule", Schedule)
-HOLIDAY, OUTPUT, POLICY = Kind("holiday", Holiday), Kind("output", Output), Kind("policy", SitePolicy)
-OPERATOR, LAST = Kind("operator", Operator), Kind("last", datetime)  # when something was last done
+PERSON, PIN, GUESSES = RecordKind("person", Person), RecordKind("pin", Pin), RecordKind("guesses", Guesses)
+FAILED_MATCHES = RecordKind("failed matches", Guesses)  # attempts at a member's biometrics
+DOOR, GROUP, SCHEDULE = RecordKind("door", Door), RecordKind("group", Group), RecordKind("schedule", Schedule)
+HOLIDAY, OUTPUT, POLICY = RecordKind("holiday", Holiday), RecordKind("output", Output), RecordKind("policy", SitePolicy)
+OPERATOR, LAST = RecordKind("operator", Operator), RecordKind("last", datetime)  # when something was last done
 ARCHIVES = ("features", "readings", "templates")  # NumPy archives, by member number
 INDEX_ENTRY = "sketch"  # a few numbers out of the templates
 BIOMETRICS = (*ARCHIVES, INDEX_ENTRY)
@@ -52,7 +52,7 @@ class Transaction:
         self.connection, self.vault, self.version = connection, vault, version
         self._changed = False
 
-    def get(self, kind: Kind[T], key: object) -> T | None:
+    def get(self, kind: RecordKind[T], key: object) -> T | None:
         data = self.get_bytes(kind.name, key)
         return None if data is None else kind.json.validate_json(data)
 
@@ -60,10 +60,10 @@ class Transaction:
         sealed = self.connection.scalar(select(tables.records.c.sealed).filter_by(kind=kind, key=_key(key)))
         return None if sealed is None else self.vault.open(sealed, label(kind, _key(key)))
 
-    def put(self, kind: Kind[T], key: object, value: T) -> None:
+    def put(self, kind: RecordKind[T], key: object, value: T) -> None:
         self.put_all(kind, {key: value})
 
-    def put_all(self, kind: Kind[T], values: Mapping[Any, T]) -> None:
+    def put_all(self, kind: RecordKind[T], values: Mapping[Any, T]) -> None:
         self.put_bytes(kind.name, {key: kind.json.dump_json(value) for key, value in values.items()})
 
     def put_bytes(self, kind: str, data: Mapping[Any, bytes]) -> None:
@@ -75,19 +75,19 @@ class Transaction:
         rows = update(tables.records).where(tables.records.c.kind.in_(kinds)).filter_by(key=_key(key))
         self.connection.execute(rows.values(sealed=None, version=self.next_version()))
 
-    def keys(self, kind: Kind[Any]) -> list[str]:
+    def keys(self, kind: RecordKind[Any]) -> list[str]:
         """Those of erased records too."""
         return list(self.connection.scalars(select(tables.records.c["key"]).filter_by(kind=kind.name)))
 
-    def next_number(self, kind: Kind[Any]) -> int:
+    def next_number(self, kind: RecordKind[Any]) -> int:
         highest = select(func.max(cast(tables.records.c["key"], Integer))).filter_by(kind=kind.name)
         return (self.connection.scalar(highest) or 0) + 1
 
-    def local(self, kind: Kind[T]) -> T | None:
+    def local(self, kind: RecordKind[T]) -> T | None:
         sealed = self.connection.scalar(select(tables.local.c.sealed).filter_by(name=kind.name))
         return None if sealed is None else kind.json.validate_json(self.vault.open(sealed, label("local", kind.name)))
 
-    def put_local(self, kind: Kind[T], value: T | None) -> None:
+    def put_local(self, kind: RecordKind[T], value: T | None) -> None:
         self.put_local_bytes(kind.name, None if value is None else kind.json.dump_json(value))
 
     def put_local_bytes(self, name: str, data: bytes | None) -> None:

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 
 from kiosk.domain.access import Guesses
 from kiosk.store.journal import Journal
-from kiosk.store.transaction import FAILED_MATCHES, GUESSES, PERSON, Kind, Transaction
+from kiosk.store.transaction import FAILED_MATCHES, GUESSES, PERSON, RecordKind, Transaction
 from kiosk.store.vault import SealError
 
 COUNTERS = {kind.name: kind for kind in (GUESSES, FAILED_MATCHES)}
@@ -29,11 +29,11 @@ class Try:
     id: str = field(default_factory=lambda: secrets.token_hex(4))
 
 
-UNSHARED_TRIES = Kind("unshared tries", list[Try])
-_UNSENT_GUESSES = Kind("unsent guesses", dict[str, Guesses])
+UNSHARED_TRIES = RecordKind("unshared tries", list[Try])
+_UNSENT_GUESSES = RecordKind("unsent guesses", dict[str, Guesses])
 
 
-def so_far(journal: Journal, counter: Kind[Guesses], member: int) -> Guesses:
+def so_far(journal: Journal, counter: RecordKind[Guesses], member: int) -> Guesses:
     """The count as this door knows it. The list is read first, since a try leaves it only once the record holds it."""
     noted = unshared(journal)
     with journal.view() as transaction:
@@ -48,7 +48,7 @@ def unshared(journal: Journal) -> list[Try]:
         return []
 
 
-def _counted(transaction: Transaction, counter: Kind[Guesses], member: int, tries: Iterable[Try]) -> Guesses:
+def _counted(transaction: Transaction, counter: RecordKind[Guesses], member: int, tries: Iterable[Try]) -> Guesses:
     """The member's record with those of `tries` applied that concern it, and that it does not hold yet."""
     guesses = transaction.get(counter, member) or Guesses()
     for tried in tries:

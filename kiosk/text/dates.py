@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from dateutil import parser
 
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import InvalidValueError
 
 _SLASHED = re.compile(r"(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{4}|\d\d)(?!\d)")
 _SERIAL = re.compile(r"(\d{5})(?:[.,](\d+))?")
@@ -48,14 +48,18 @@ def parse_moment(text: str, order: DateOrder | None = None) -> tuple[date, time 
             return _day(text[: clock.start()], order), parser.parse(f"{clock[1]} {clock[2] or ''}".upper()).timetz()
         return _day(text, order), None
     except (ValueError, OverflowError) as error:
-        raise KioskError(f"{text!r} is not a whole date, like 2027-01-31, or one with a time like 19:00") from error
+        raise InvalidValueError(
+            f"{text!r} is not a whole date, like 2027-01-31, or one with a time like 19:00"
+        ) from error
 
 
 def parse_date(text: str, order: DateOrder | None = None) -> date:
     """A whole day. Spreadsheets write midnight after one; any other time is refused."""
     day, time_of_day = parse_moment(text, order)
     if time_of_day not in (None, time.min):
-        raise KioskError(f"{text.strip()!r} has a time, and only whole days count here; write it like 2027-01-31")
+        raise InvalidValueError(
+            f"{text.strip()!r} has a time, and only whole days count here; write it like 2027-01-31"
+        )
     return day
 
 
@@ -63,12 +67,12 @@ def parse_days(text: str) -> list[date]:
     """One day, or every day of a range like 2027-12-24..2027-12-31, of which both ends count."""
     ends = text.split("..")
     if len(ends) > 2 or not all(map(str.strip, ends)):
-        raise KioskError(f"{text!r} is neither a day nor a range, like 2027-12-24..2027-12-31")
+        raise InvalidValueError(f"{text!r} is neither a day nor a range, like 2027-12-24..2027-12-31")
     first, last = (parse_date(end, order_of(ends)) for end in (ends[0], ends[-1]))
     if last < first:
-        raise KioskError(f"{text!r} ends before it begins")
+        raise InvalidValueError(f"{text!r} ends before it begins")
     if (count := (last - first).days + 1) > LONGEST_RANGE_DAYS:
-        raise KioskError(f"{text!r} has {count:,} days; a range may have up to {LONGEST_RANGE_DAYS}")
+        raise InvalidValueError(f"{text!r} has {count:,} days; a range may have up to {LONGEST_RANGE_DAYS}")
     return [first + timedelta(step) for step in range(count)]
 
 
@@ -81,13 +85,13 @@ def moment_text(day: date | None, time_of_day: time | None) -> str:
 
 def _day(text: str, order: DateOrder | None) -> date:
     """Raises ValueError unless all of the text is one date."""
-    year_in_doubt = KioskError(f"{text!r} leaves its year in doubt; write it like 2027-01-31")
+    year_in_doubt = InvalidValueError(f"{text!r} leaves its year in doubt; write it like 2027-01-31")
     if found := _SLASHED.fullmatch(text.removesuffix(".")):
         first, second, year = map(int, found.groups())
         if year < 100 and ("-" in found[0] or year > _LAST_SHORT_YEAR):
             raise year_in_doubt
         if (order := order or order_of([text])) is None and first != second and max(first, second) <= 12:
-            raise KioskError(f"{text!r} could be day or month first; write it like 2027-01-31")
+            raise InvalidValueError(f"{text!r} could be day or month first; write it like 2027-01-31")
         day, month = (second, first) if order is DateOrder.MDY else (first, second)
         return date(year if year > 99 else 2000 + year, month, day)
     if _SLASHED.match(text) or not _ENDS_LIKE_A_DATE.search(text) or not re.search(r"[^\W\d]{3}|^\d{4}", text):

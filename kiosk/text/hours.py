@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cache
 
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import InvalidValueError
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "holidays")
 _HOLIDAY = 7
@@ -39,11 +39,11 @@ def covers(hours: str, local: datetime, holidays: Container[date]) -> bool:
 @cache
 def parse_hours(text: str) -> tuple[Period, ...]:
     if len(text) > _LONGEST_TEXT:
-        raise KioskError(f"the hours are longer than {_LONGEST_TEXT} characters")
+        raise InvalidValueError(f"the hours are longer than {_LONGEST_TEXT} characters")
     plain = re.sub(r"[\u2010-\u2015]| to ", "-", " ".join(text.casefold().replace("\n", ";").split()))
     periods = [period for part in plain.split(";") if part.strip() for period in _periods(part.strip())]
     if not periods:
-        raise KioskError("no hours are given: write them like 'mon-fri 8:00-18:00; sat 9:00-12:00'")
+        raise InvalidValueError("no hours are given: write them like 'mon-fri 8:00-18:00; sat 9:00-12:00'")
     return tuple(periods)
 
 
@@ -51,14 +51,16 @@ def _periods(part: str) -> list[Period]:
     days, times = re.split(r"(?=\d)|$", part, maxsplit=1)
     spans = [_SPAN.fullmatch(span.strip()) for span in times.split(",")]
     if not days.strip() or not all(spans):
-        raise KioskError(f"{part!r} is not days and then times, like 'mon-fri 8:00-18:00'; put ';' between such parts")
+        raise InvalidValueError(
+            f"{part!r} is not days and then times, like 'mon-fri 8:00-18:00'; put ';' between such parts"
+        )
     periods = []
     for span in filter(None, spans):
         start, end = _minutes(*span.groups()[:3]), _minutes(*span.groups()[3:])
         if start in (end, _DAY_MINUTES):
-            raise KioskError(f"{span[0]!r} has no length; a whole day is 0:00-24:00")
+            raise InvalidValueError(f"{span[0]!r} has no length; a whole day is 0:00-24:00")
         if _is_unclear(span, start, end):
-            raise KioskError(f"{span[0]!r} might mean the day or the night: write hours like 05:00 and 17:00")
+            raise InvalidValueError(f"{span[0]!r} might mean the day or the night: write hours like 05:00 and 17:00")
         periods += [Period(day, start, end if end > start else end + _DAY_MINUTES) for day in _days(days)]
     return periods
 
@@ -82,7 +84,9 @@ def _days(text: str) -> list[int]:
         elif not last:
             found.append(_day(first))
         elif _HOLIDAY in (_day(first), _day(last)):
-            raise KioskError(f"{word!r}: a range cannot hold holidays; list them after it, like 'sat-sun, holiday'")
+            raise InvalidValueError(
+                f"{word!r}: a range cannot hold holidays; list them after it, like 'sat-sun, holiday'"
+            )
         else:
             found += [(_day(first) + step) % 7 for step in range((_day(last) - _day(first)) % 7 + 1)]
     return found
@@ -91,12 +95,12 @@ def _days(text: str) -> list[int]:
 def _day(word: str) -> int:
     named = [index for index, day in enumerate(_DAYS) if len(word) > 1 and day.startswith(word)]
     if not named:
-        raise KioskError(f"{word!r} is not a day: mon to sun, holiday or daily")
+        raise InvalidValueError(f"{word!r} is not a day: mon to sun, holiday or daily")
     return named[0]
 
 
 def _minutes(hour: str, minute: str | None, half: str | None) -> int:
     total = 60 * (int(hour) % 12 + 12 * (half == "pm") if half else int(hour)) + int(minute or 0)
     if total > _DAY_MINUTES or int(minute or 0) > 59 or (half and not 1 <= int(hour) <= 12):
-        raise KioskError(f"{hour}:{minute or '00'}{half or ''} is not a time of day")
+        raise InvalidValueError(f"{hour}:{minute or '00'}{half or ''} is not a time of day")
     return total

@@ -8,22 +8,14 @@ import numpy as np
 
 from kiosk.decision.calibration import Calibration
 from kiosk.domain.signals import Array
-from kiosk.evaluation.protocol.metrics import Errors, Truth, equal_error_rate, equal_error_threshold
-from kiosk.evaluation.protocol.trials import Answers, Trial, opinions_of, rule_answers
+from kiosk.evaluation.protocol.kappa import KAPPAS, coarse_eer, kappa_sweep
+from kiosk.evaluation.protocol.metrics import Errors, Truth, equal_error_threshold
+from kiosk.evaluation.protocol.trials import Trial, opinions_of, rule_answers
 from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.fusion.rule_parser import Rule
 from kiosk.fusion.tuning import Tuning
 
-KAPPAS = (0.25, 0.45, 0.65, 0.85, 1.05, 1.25, 1.5, 1.75, 2.0)
 _BARS = tuple(product((0.1, 0.2, 0.3, 0.45, 0.6), repeat=2))
-_COARSE = 100  # thresholds
-
-
-def kappa_sweep(rule: Rule, field: str, trials: Sequence[Trial], calibration: Calibration) -> Array:
-    """The rule's equal error rate at each of `KAPPAS`, as `kappa` or as `rws_kappa` (Erzin et al., Fig. 4)."""
-    opinions, truth = opinions_of(trials, calibration), Truth.of(trials)
-    tunings = (calibration.tuning.model_copy(update={field: kappa}) for kappa in KAPPAS)
-    return np.array([_eer(rule_answers(rule, opinions, tuning), truth) for tuning in tunings])
 
 
 def fit_tuning(
@@ -37,7 +29,7 @@ def fit_tuning(
     sweep = np.mean(run_jobs("κ for sums", kappa_sweep, jobs), axis=0)
     old = calibration.tuning
     before = float(
-        np.mean([_eer(rule_answers(rule, opinions_of(t, calibration), old), Truth.of(t)) for t in conditions])
+        np.mean([coarse_eer(rule_answers(rule, opinions_of(t, calibration), old), Truth.of(t)) for t in conditions])
     )
     summed = old.model_copy(update={"rws_kappa": KAPPAS[_least(sweep, np.subtract(KAPPAS, old.rws_kappa))]})
     grid = np.mean(
@@ -58,12 +50,8 @@ def _grid(rule: Rule, trials: Sequence[Trial], calibration: Calibration, tuning:
     opinions, truth, rates = opinions_of(trials, calibration), Truth.of(trials), []
     for kappa in KAPPAS:
         answers = rule_answers(rule, opinions, tuning.model_copy(update={"kappa": kappa}))
-        rates += [_eer(replace(answers, bars=bars if answers.bars else ()), truth) for bars in _BARS]
+        rates += [coarse_eer(replace(answers, bars=bars if answers.bars else ()), truth) for bars in _BARS]
     return np.array(rates)
-
-
-def _eer(answers: Answers, truth: Truth) -> float:
-    return float(equal_error_rate(*Errors.sweep(answers, truth, _COARSE).rates(truth)))
 
 
 def _least(rates: Array, moves: Array) -> int:

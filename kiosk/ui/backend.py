@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from kiosk.admin import operators
+from kiosk.admin.settings import change_settings
 from kiosk.capture.button import Button
 from kiosk.domain.access import Operator, Role
 from kiosk.domain.decision import Outcome
@@ -169,7 +170,7 @@ class Backend(QObject):
     def change_settings(self, values: Mapping[str, str]) -> None:
         """On a worker's thread."""
         before = self.site.settings
-        self.site.change_settings(self.actor, values)
+        change_settings(self.site, self.actor, values)
         if any(getattr(before, name) != getattr(self.site.settings, name) for name in _OF_THE_RUNNER):
             self.restart()
         self.settings_changed.emit()

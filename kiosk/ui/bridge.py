@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from kiosk.domain.errors import CancelledError, KioskError, file_problem
+from kiosk.domain.errors import CancelledError, KioskError
+from kiosk.text.messages import file_problem
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from kiosk.domain.decision import Decision, Vote
-from kiosk.fusion.rule_parser import plain_name
+from kiosk.experts.classifiers import plain_name
 from kiosk.fusion.rules import CASCADE_DEPTH
 from kiosk.text.wording import who
 from kiosk.ui import theme

@@ -10,16 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QStackedWidget
 from kiosk.admin.people import Details
 from kiosk.domain.challenge import enrolment_prompts
 from kiosk.domain.errors import DoubtfulFaceError, KioskError, MisreadError
-from kiosk.domain.person import (
-    CONSENT_TEXT,
-    EVERYONE,
-    GUIDED_TAKES,
-    LONGEST_NAME,
-    SECOND_LOOK_TAKES,
-    Person,
-    clean_name,
-)
+from kiosk.domain.person import EVERYONE, GUIDED_TAKES, LONGEST_NAME, SECOND_LOOK_TAKES, Person
 from kiosk.store.log import LoggedAttempt
+from kiosk.text.consent import CONSENT_TEXT
+from kiosk.text.names import clean_name
 from kiosk.text.wording import EXPLANATIONS, who
 from kiosk.ui import language, theme
 from kiosk.ui.backend import Backend

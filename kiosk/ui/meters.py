@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QBoxLayout, QGridLayout, QLabel, QStackedWidget, Q
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.quality import Placement
 from kiosk.experts.catalogue import CATALOGUE
+from kiosk.experts.classifiers import parse_rule
 from kiosk.experts.entry import Modality
-from kiosk.fusion.rule_parser import parse_rule
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.language import later, worded

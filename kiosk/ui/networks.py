@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
 
 from kiosk.domain.errors import CancelledError, KioskError
-from kiosk.domain.settings import save_setting
+from kiosk.files.settings import save_setting
 from kiosk.models.network_files import copy_networks, download_mb, download_networks
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend

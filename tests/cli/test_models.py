@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from kiosk.domain.settings import load_settings
+from kiosk.admin.settings import load_settings
 
 
 def state(kiosk):

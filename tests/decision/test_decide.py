@@ -17,7 +17,8 @@ from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.quality import FAULTS, Quality
 from kiosk.domain.scores import LIP_SYNC, UNKNOWN, Scores
 from kiosk.experts.catalogue import EXPERTS, NETWORK_EXPERTS, PHRASE_EXPERTS
-from kiosk.fusion.rule_parser import NAMED_RULES, parse_rule
+from kiosk.experts.classifiers import parse_rule
+from kiosk.fusion.rule_parser import NAMED_RULES
 from kiosk.ui.door.words import public_words
 
 FACE = {"F", "face-texture", "face-pattern", "face-net"}

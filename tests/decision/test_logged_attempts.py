@@ -11,7 +11,7 @@ from kiosk.decision.findings import Findings
 from kiosk.decision.policy import Policy
 from kiosk.domain.decision import Reason
 from kiosk.domain.events import Event, Kind
-from kiosk.fusion.rule_parser import parse_rule
+from kiosk.experts.classifiers import parse_rule
 from kiosk.store.log import LoggedAttempt
 
 DETAILS = (Path(__file__).parents[1] / "store" / "releases" / "0003-attempts.jsonl").read_bytes().splitlines()

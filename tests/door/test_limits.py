@@ -9,7 +9,7 @@ from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Alert
 from kiosk.door.events import Credential
 from kiosk.store.log import Detail
-from kiosk.store.transaction import Kind
+from kiosk.store.transaction import RecordKind
 from tests.doors import MONDAY, running, try_pin
 from tests.servers import until
 
@@ -63,7 +63,7 @@ def test_guesses_at_several_doors_add_up_even_those_made_while_cut_off(site, joi
 
 
 def test_the_guesses_that_release_0_2_had_not_sent_still_count(site, start_door, ada_pin):
-    site.store.journal.write(values={Kind("unsent guesses", dict[str, Guesses]): {"1": Guesses(5, MONDAY)}})
+    site.store.journal.write(values={RecordKind("unsent guesses", dict[str, Guesses]): {"1": Guesses(5, MONDAY)}})
     assert pin(start_door(), ada_pin) is Reason.PIN_PAUSED
 
 

@@ -86,7 +86,7 @@ def test_an_expert_that_an_older_fitted_folder_lacks_abstains_by_name(background
 
 def test_checking_a_rule_in_the_settings_loads_no_heavy_library():
     script = (
-        "import sys; from kiosk.domain.settings import Settings; Settings(rule='A & face-net'); print(*sys.modules)"
+        "import sys; from kiosk.admin import settings as s; s.load_settings(rule='A & face-net'); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "kiosk.experts.catalogue" in loaded

@@ -2,7 +2,8 @@ import pytest
 
 from kiosk.domain.errors import KioskError
 from kiosk.experts.catalogue import EXPERTS
-from kiosk.fusion.rule_parser import NAMED_RULES, RuleOperator, parse_rule
+from kiosk.experts.classifiers import parse_rule
+from kiosk.fusion.rule_parser import NAMED_RULES, RuleOperator
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import norm
 
+from kiosk.experts.classifiers import parse_rule
 from kiosk.fusion import time_weights
 from kiosk.fusion.opinion import Opinion, reliabilities, sigmoid
-from kiosk.fusion.rule_parser import parse_rule
 from kiosk.fusion.rules import cascade, line_up, verdict
 from kiosk.fusion.tuning import Tuning
 

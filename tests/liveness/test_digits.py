@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kiosk.domain.challenge import enrolment_prompts, parse_digits
+from kiosk.domain.challenge import enrolment_prompts
 from kiosk.domain.errors import KioskError
 from kiosk.liveness.digit_paths import STATES, DigitSearch
 from kiosk.liveness.digits import Answer
+from kiosk.text.numbers import parse_digits
 
 seeds = st.integers(0, 2**32 - 1)
 

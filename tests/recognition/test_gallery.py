@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from kiosk.decision.decide import decide
 from kiosk.decision.findings import Findings
 from kiosk.decision.policy import Policy
+from kiosk.experts.classifiers import parse_rule
 from kiosk.experts.comparators import Comparators
 from kiosk.features.summary import observe
 from kiosk.features.vision import Vision
-from kiosk.fusion.rule_parser import parse_rule
 from kiosk.models.network_catalogue import NETWORK_NAMES
 from kiosk.models.network_files import find_networks
 from kiosk.models.networks import Networks, unit

@@ -10,10 +10,11 @@ from keyring.backend import KeyringBackend
 from sqlalchemy import text
 
 from kiosk.admin import people
+from kiosk.admin.settings import load_settings
 from kiosk.domain.decision import Decision, Outcome, Reason, Trace, Vote
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind
-from kiosk.domain.settings import Settings, load_settings
+from kiosk.domain.settings import Settings
 from kiosk.files.arrays import flatten
 from kiosk.store import audit, tables
 from kiosk.store.chain import TamperedError

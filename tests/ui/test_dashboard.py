@@ -8,10 +8,10 @@ import pytest
 from PySide6.QtCore import Qt
 
 from kiosk.admin import rules
+from kiosk.admin.settings import load_settings
 from kiosk.decision.checks import CHECKS
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason, Trace
-from kiosk.domain.settings import load_settings
 from kiosk.recognition.pauses import replayed
 from kiosk.recognition.recogniser import Recogniser
 from kiosk.recognition.recordings import read_sample

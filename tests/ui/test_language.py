@@ -7,8 +7,8 @@ import pytest
 
 import kiosk.ui
 from kiosk.domain.assets import ASSETS
-from kiosk.domain.person import CONSENT_TEXT
 from kiosk.domain.settings import Language
+from kiosk.text.consent import CONSENT_TEXT
 from kiosk.text.wording import ADVICE, EXPLANATIONS
 from kiosk.ui import language
 

@@ -8,12 +8,13 @@ from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from kiosk.admin import operators, rules
 from kiosk.admin.outputs import add_output
+from kiosk.admin.settings import change_settings, load_settings
 from kiosk.capture.devices import choose_devices
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
 from kiosk.domain.outputs import Means, Output
-from kiosk.domain.settings import Settings, load_settings
+from kiosk.domain.settings import Settings
 from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.log import Detail
 from kiosk.store.site import Site
@@ -212,7 +213,7 @@ def test_where_there_is_a_lock_the_public_cannot_create_the_first_operator(home,
 
 
 def test_settings_are_saved_only_if_all_are_good_and_a_new_camera_shows_in_the_preview(qtbot, wait, site, windows):
-    site.change_settings("test", {"camera": "97", "microphone": str(persona("ada", 6))})
+    change_settings(site, "test", {"camera": "97", "microphone": str(persona("ada", 6))})
     windows.append(
         window := Window(
             Backend(

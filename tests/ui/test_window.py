@@ -8,6 +8,7 @@ from itertools import cycle
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
+from kiosk.admin.settings import load_settings
 from kiosk.capture.devices import choose_devices
 from kiosk.capture.microphone import Microphone
 from kiosk.capture.player import Player
@@ -15,7 +16,7 @@ from kiosk.capture.recording import Recording
 from kiosk.cli.window import demo_window
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import Challenge, Settings, load_settings
+from kiosk.domain.settings import Challenge, Settings
 from kiosk.recognition.attempt import Attempt
 from kiosk.store.site import Site
 from kiosk.ui.door.words import Words, public_words

@@ -21,7 +21,7 @@ from kiosk.models.networks import Networks
 from kiosk.recognition.pauses import SHORT_PAUSE_S, last_word_s, replayed
 from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.log import LoggedAttempt
-from kiosk.store.transaction import BIOMETRICS
+from kiosk.store.personal_data import held_on
 
 _PORTRAIT_EVERY = 3  # frames, as at the door
 _HISS = 0.003  # makes each sample a new one
@@ -106,8 +106,7 @@ def enrolment_ms(runner: AttemptRunner, cast: BenchCast, member: int) -> tuple[f
         runner.recogniser.refresh()
         times_ms.append(ms(lambda: enrol(runner.recogniser, Details("Member"), cast.member, "bench")))
         member = runner.site.roster.find("Member").number
-    with store.copy.read() as transaction:
-        size = sum(len(transaction.get_bytes(kind, member) or b"") for kind in BIOMETRICS)
+    size = sum(map(len, held_on(store, member).biometrics.values()))
     return float(np.median(times_ms)), member, size
 
 

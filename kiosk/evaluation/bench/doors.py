@@ -8,28 +8,30 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import URL
 
 from kiosk.admin import people
+from kiosk.admin.settings import settings_without_file
 from kiosk.domain.access import Role
 from kiosk.domain.events import Filter, Kind
-from kiosk.domain.settings import Settings
 from kiosk.door.service import DoorService
 from kiosk.evaluation.bench.measure import Figures, median_ms, ms
 from kiosk.runtime.supervisor import Supervisor
 from kiosk.store.log import Detail
-from kiosk.store.sharing import join_site, move_site
+from kiosk.store.sharing import DatabaseUrl, join_site, move_site
 from kiosk.store.site import Site
 
 DOORS = 20
 _ROUNDS, _ATTEMPTS_EVERY_S = 8, 1.5
 
 
-def many_doors(url: URL, folder: Path, detail: Detail) -> Figures:
+def many_doors(url: DatabaseUrl, folder: Path, detail: Detail) -> Figures:
     """In each round every door logs an attempt at the same moment, and a member is suspended or resumed."""
     passphrase, spread_s, logging_ms = secrets.token_hex(), [], list[float]()
     with ExitStack() as stack:
-        desk, *doors = (Site(Settings(home=folder / f"door-{n}", key=None)) for n in range(DOORS + 1))
+        desk, *doors = (
+            Site(settings_without_file(home=folder / f"door-{n}").model_copy(update={"key": None}))
+            for n in range(DOORS + 1)
+        )
         stack.callback(desk.close)
         people.add(desk.store, "bench", people.Details("Member"))
         move_site(desk.store, url, passphrase, "bench")

@@ -85,7 +85,7 @@ def _empty_room() -> Iterator[str]:
         cv2.imencode(".jpg", rng.normal(wall, 3, (480, 640, 3)).astype(np.uint8))[1].tobytes() for _ in range(5)
     ]
 
-    class Stream(BaseHTTPRequestHandler):
+    class CameraHandler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n")
             with suppress(ConnectionError):
@@ -93,6 +93,6 @@ def _empty_room() -> Iterator[str]:
                     self.wfile.write(b"--frame\r\nContent-Type: image/jpeg\r\n\r\n" + picture + b"\r\n")
                     time.sleep(1 / VIDEO_FPS)
 
-    with HTTPServer(("127.0.0.1", 0), Stream) as server:
+    with HTTPServer(("127.0.0.1", 0), CameraHandler) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL
-
 from kiosk.admin.enrolment import enrol
 from kiosk.admin.people import Details
 from kiosk.capture.source import Devices
@@ -21,6 +19,7 @@ from kiosk.evaluation.bench.measure import Figures
 from kiosk.features.vision import Vision
 from kiosk.recognition.recordings import sample_of
 from kiosk.runtime.runner import AttemptRunner
+from kiosk.store.sharing import DatabaseUrl
 from kiosk.store.site import Site
 
 _FEW, _MANY = 10, 1000  # the galleries that enrolment and decisions are compared with
@@ -34,7 +33,7 @@ class BenchPlan:
     clips: Path | None
     everything: bool
     soak: int
-    database: URL | None
+    database: DatabaseUrl | None
 
 
 def run(plan: BenchPlan, models: Path | None, folder: Path) -> Iterator[Figures]:

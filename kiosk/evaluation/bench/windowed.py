@@ -20,7 +20,6 @@ from kiosk.domain.settings import Challenge
 from kiosk.evaluation.bench.cast import Brisk
 from kiosk.evaluation.bench.measure import Figures, ms
 from kiosk.runtime.runner import AttemptRunner
-from kiosk.store import audit
 from kiosk.store.log import LoggedAttempt
 from kiosk.store.site import Site
 from kiosk.ui.backend import Backend
@@ -44,8 +43,7 @@ def fill_log(site: Site, count: int) -> None:
         return replace(event, member=None, outcome="denied") if refused else event
 
     for batch in np.array_split(np.linspace(_DAYS - 1, 0.01, count), count // 5000 + 1):
-        with site.store.copy.write() as transaction:
-            audit.append(transaction, list(map(copy, batch.tolist())))
+        site.log.add_many(list(map(copy, batch.tolist())))
 
 
 def at_the_window(site: Site, with_digits: bool) -> Figures:

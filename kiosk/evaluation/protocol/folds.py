@@ -45,7 +45,7 @@ class ScoredRound:
 
 
 @dataclass(frozen=True)
-class Door:
+class DoorFolds:
     """The door's matcher, and who is enrolled in each fold's gallery."""
 
     matcher: Matcher
@@ -106,7 +106,7 @@ def score_rounds(
     comparators: Comparators,
     phrase: bool,
     rehearsing: Comparators | None = None,
-    door: Door | None = None,
+    door: DoorFolds | None = None,
 ) -> list[ScoredRound]:
     """Enrol on clean clips, and score every probe in every condition against everyone, as the papers' systems need.
 
@@ -128,7 +128,7 @@ def _score_round(
     feature_sets: Mapping[Condition, Mapping[Clip, FeatureSet]],
     comparators: Comparators,
     rehearsing: Comparators | None,
-    door: Door | None,
+    door: DoorFolds | None,
     phrase: bool,
 ) -> ScoredRound:
     clean = feature_sets[CLEAN]
@@ -152,7 +152,7 @@ def _match(
     probes: Sequence[Clip],
     feature_sets: Mapping[Condition, Mapping[Clip, FeatureSet]],
     templates: Mapping[str, Templates],
-    door: Door,
+    door: DoorFolds,
 ) -> dict[tuple[Condition, int, Clip], Part]:
     networks = next((features.networks for features in feature_sets[CLEAN].values()), "")
     matched = {}

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from kiosk.domain.challenge import parse_digits
 from kiosk.domain.errors import KioskError
 from kiosk.files.sheets import label, read_rows
+from kiosk.text.numbers import parse_digits
 
 _COLUMNS = ("path", "person", "phrase", "session", "kind", "split", "sex", "digits")
 _SPLITS = {"": "", "enroll": "enroll", "enrol": "enroll", "test": "test", "background": "background"}

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from kiosk.domain.signals import Array
+from kiosk.evaluation.protocol.kappa import KAPPAS
 from kiosk.evaluation.protocol.metrics import interval
 from kiosk.evaluation.studies.experiment import Result
 from kiosk.evaluation.studies.reliability import CLASSIFIERS, ReliabilityStudy
-from kiosk.training.cascade_fitting import KAPPAS
 
 _FAMILIES = {
     "Erzin et al.": ("adaptive-cascade", "A", "F", "ALms", "product", "modified-max"),

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from kiosk.domain.errors import KioskError
+from kiosk.evaluation.protocol.kappa import KAPPAS, kappa_sweep
 from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.evaluation.report import figures, tables
 from kiosk.evaluation.report.tables import ReportTable
 from kiosk.evaluation.studies.experiment import Experiment, Result
 from kiosk.evaluation.studies.reliability import CLASSIFIERS, study_reliability
+from kiosk.experts.classifiers import parse_rule
 from kiosk.files.sheets import Cell, write_csv
-from kiosk.fusion.rule_parser import parse_rule
-from kiosk.training.cascade_fitting import KAPPAS, kappa_sweep
 
 PAGE = "index.html"
 _LIBRARIES = ("kiosk", "numpy", "scipy", "scikit-learn", "hmmlearn", "mediapipe", "openvino", "av")

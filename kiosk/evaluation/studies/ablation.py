@@ -16,7 +16,7 @@ from kiosk.evaluation.protocol.variants import NO_COPIES, SINGLE_FRAMES, UNWEIGH
 from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.evaluation.studies.experiment import DOOR, EQUAL_SUM, FIXED_WEIGHTS, Experiment, Result
 from kiosk.experts.catalogue import NETWORK_EXPERTS
-from kiosk.fusion.rule_parser import parse_rule
+from kiosk.experts.classifiers import parse_rule
 
 System: TypeAlias = Callable[[Sequence[Trial], Policy], Answers]
 

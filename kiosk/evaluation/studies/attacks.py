@@ -18,7 +18,7 @@ from kiosk.domain.scores import LIP_SYNC
 from kiosk.domain.signals import Frame, Sound
 from kiosk.evaluation.protocol import forgery
 from kiosk.evaluation.protocol.conditions import CLEAN, Condition, spoil_picture
-from kiosk.evaluation.protocol.folds import Door, Round, fold_gallery, rounds
+from kiosk.evaluation.protocol.folds import DoorFolds, Round, fold_gallery, rounds
 from kiosk.evaluation.protocol.manifest import Clip
 from kiosk.evaluation.protocol.observations import Corpus, Observer, tools
 from kiosk.evaluation.protocol.tally import Tally
@@ -61,7 +61,9 @@ class _Trial:
     happened: bool
 
 
-def study_attacks(corpus: Corpus, door: Door, observer: Observer, condition: Condition, phrase: bool) -> list[Tally]:
+def study_attacks(
+    corpus: Corpus, door: DoorFolds, observer: Observer, condition: Condition, phrase: bool
+) -> list[Tally]:
     """People enrol in a good room. The attempts, honest or not, are made in `condition`."""
     filmed = {
         clip: seen.feature_set
@@ -90,7 +92,7 @@ def _attack_round(
     one: Round,
     takes: Mapping[str, Sequence[FeatureSet]],
     sexes: Mapping[str, str],
-    door: Door,
+    door: DoorFolds,
     observer: Observer,
     condition: Condition,
     phrase: bool,

@@ -11,7 +11,7 @@ from kiosk.decision.policy import VERIFIER, Policy
 from kiosk.domain.errors import KioskError
 from kiosk.domain.scores import LIP_SYNC
 from kiosk.evaluation.protocol.conditions import CLEAN, Condition
-from kiosk.evaluation.protocol.folds import Door, ScoredRound, galleries, rounds, score_rounds
+from kiosk.evaluation.protocol.folds import DoorFolds, ScoredRound, galleries, rounds, score_rounds
 from kiosk.evaluation.protocol.metrics import Measurement, Truth, interval, measure
 from kiosk.evaluation.protocol.observations import Corpus
 from kiosk.evaluation.protocol.trials import (
@@ -28,8 +28,8 @@ from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.evaluation.studies.published import CHAUDHARI, ERZIN, identify_then_verify
 from kiosk.experts.background import Background
 from kiosk.experts.catalogue import EXPERTS, NETWORK_EXPERTS
+from kiosk.experts.classifiers import parse_rule
 from kiosk.experts.comparators import Comparators
-from kiosk.fusion.rule_parser import parse_rule
 from kiosk.recognition.matcher import Matcher
 
 DOOR, EQUAL_SUM = "kiosk", "equal-sum"
@@ -110,7 +110,7 @@ def prepare(
     comparators = Comparators(background, [*EXPERTS, LIP_SYNC], extra=variants(background))
     rehearsing = Comparators(background, ERZIN["II"], cohort_size=0) if rehearse else None
     door_comparators = Comparators(background, {*policy.experts, FIXED_WEIGHTS}, extra=variants(background))
-    door = Door(Matcher(background, policy, None, door_comparators), folds) if _is_audiovisual(corpus) else None
+    door = DoorFolds(Matcher(background, policy, None, door_comparators), folds) if _is_audiovisual(corpus) else None
     scored = score_rounds(corpus, divisions, comparators, phrase, rehearsing, door)
     experiment = Experiment(corpus, policy, seed, scored, {c: trials_of(corpus, scored, folds, c) for c in conditions})
     members = [trial.position >= 0 for trial in experiment.trials[conditions[0]]]

@@ -9,8 +9,8 @@ from kiosk.decision.calibration import Calibration
 from kiosk.domain.signals import Array
 from kiosk.evaluation.protocol.metrics import Errors, Truth, equal_error_threshold
 from kiosk.evaluation.protocol.trials import Trial, opinions_of, rule_answers
+from kiosk.experts.classifiers import parse_rule
 from kiosk.fusion.opinion import reliabilities
-from kiosk.fusion.rule_parser import parse_rule
 
 CLASSIFIERS = ("A", "F", "ALms")
 

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QStackedWidget,
 from kiosk.admin.explanation import OUTCOME_WORDS
 from kiosk.admin.listings import Search
 from kiosk.domain.decision import Outcome
-from kiosk.domain.settings import as_odds
-from kiosk.store.directory import Members
+from kiosk.store.directory import MemberIndex
+from kiosk.text.messages import as_odds
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.dashboard.history import HistoryView
@@ -110,7 +110,7 @@ class DashboardPage(QWidget):
             self.add_networks.setVisible(not networks)
             self._backend.office.run(lambda: self._describe(members, networks), self._show_words, lambda _: None)
 
-    def _describe(self, members: Members, networks: str) -> tuple[str, str]:
+    def _describe(self, members: MemberIndex, networks: str) -> tuple[str, str]:
         settings, people = self._backend.site.settings, members.in_order
         experts = "Networks on" if networks else "No networks: the built-in experts work alone"
         if not networks and any(person.with_networks for person in people):

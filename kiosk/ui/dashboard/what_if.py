@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from kiosk.admin.explanation import OUTCOME_WORDS
 from kiosk.admin.listings import Search
+from kiosk.admin.settings import with_changes
 from kiosk.domain.decision import Decision
 from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import as_odds
+from kiosk.text.messages import as_odds
 from kiosk.text.wording import EXPLANATIONS, who
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
@@ -71,7 +72,9 @@ class WhatIfView(QWidget):
 
         self._say("Replaying…")
         self._backend.office.run(
-            lambda: replay(site, search.of_attempts(site.store.directory()), site.proposed(proposal)), show, self._fail
+            lambda: replay(site, search.of_attempts(site.store.directory()), with_changes(site.settings, proposal)),
+            show,
+            self._fail,
         )
 
     def _apply(self) -> None:

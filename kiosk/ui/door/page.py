@@ -15,7 +15,7 @@ from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.door.events import Credential, CredentialBegun, PersonLeft
 from kiosk.door.rules import local_time
-from kiosk.store.directory import Members
+from kiosk.store.directory import MemberIndex
 from kiosk.store.log import LoggedAttempt
 from kiosk.ui import language, theme
 from kiosk.ui.backend import Backend
@@ -210,7 +210,7 @@ class DoorPage(Translated):
             lambda: (door.enter_pin(number, pin), site.store.directory().members), self._answer, self._fail
         )
 
-    def _answer(self, answer: tuple[LoggedAttempt, Members]) -> None:
+    def _answer(self, answer: tuple[LoggedAttempt, MemberIndex]) -> None:
         (attempt, members), backend = answer, self._backend
         decision = attempt.decision
         said = words.public_words(decision, members.without_digits if backend.site.settings.asks_digits else ())

@@ -6,10 +6,10 @@ from typing import Any
 from kiosk.admin import listings, rules
 from kiosk.admin.values import Precondition
 from kiosk.domain.errors import KioskError
-from kiosk.domain.person import clean_label
 from kiosk.store.directory import Directory
-from kiosk.store.transaction import GROUP, HOLIDAY, SCHEDULE, Kind
+from kiosk.store.transaction import GROUP, HOLIDAY, SCHEDULE, RecordKind
 from kiosk.text.dates import parse_days
+from kiosk.text.names import clean_label
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Values
 from kiosk.ui.office.panel import Action, Edit, Panel
@@ -100,7 +100,7 @@ def _stored_group_fields(site: Directory, row: Values) -> list[Field]:
     return _group_fields(site, rules.describe_doors(group, site), group.schedule or "always")
 
 
-def _absent(kind: Kind[Any], keys: Iterable[object]) -> Precondition:
+def _absent(kind: RecordKind[Any], keys: Iterable[object]) -> Precondition:
     """Adding must never replace what is there."""
 
     def precondition(site: Directory) -> None:

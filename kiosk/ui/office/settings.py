@@ -4,7 +4,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout
 
 from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import Challenge, Language, Theme, as_odds
+from kiosk.domain.settings import Challenge, Language, Theme
+from kiosk.text.messages import as_odds
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.dashboard.what_if import LEVELS, RULES

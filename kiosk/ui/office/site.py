@@ -131,8 +131,8 @@ def _policy_fields(site: Directory) -> list[Field]:
 
 def _facts(site: Site) -> list[Row]:
     facts = {
-        "Database": site.store.master.name,
-        "Key": str(site.store.copy.keys),
+        "Database": site.store.database_name,
+        "Key": site.store.key_place,
         **{field.label: field.value or "damaged" for field in _policy_fields(site.store.directory())},
     }
     return [{"what": what, "value": value} for what, value in facts.items()]

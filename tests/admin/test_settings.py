@@ -1,7 +1,7 @@
 import pytest
 
+from kiosk.admin.settings import load_settings
 from kiosk.domain.errors import KioskError
-from kiosk.domain.settings import load_settings
 
 
 def save(home, text):

@@ -1,0 +1,18 @@
+"""Values as messages, screens and the log show them."""
+
+import re
+
+
+def file_problem(error: OSError, path: object = None) -> str:
+    """The file and the cause; `path` stands in where the system names no file."""
+    name = error.filename or path
+    return f"{name}: {str(error.strerror).lower()}" if name else str(error)
+
+
+def as_odds(rate: float) -> str:
+    return f"1 in {1 / rate:,.0f}"
+
+
+def without_secrets(text: str) -> str:
+    """For a message or the log. Cameras take a password in any part of an address, so only its scheme is kept."""
+    return re.sub(r"(?<=://).+|^[^/]*:[^/].*@.*", "…", text, flags=re.DOTALL)
