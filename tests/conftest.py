@@ -13,8 +13,8 @@ from argon2 import PasswordHasher
 from hypothesis import settings
 
 from kiosk.admin.enrolment import enrol
-from kiosk.admin.people import Details
 from kiosk.domain.assets import ASSETS
+from kiosk.domain.changes import Details
 from kiosk.domain.settings import Settings
 from kiosk.door import hashing
 from kiosk.features.summary import observe
@@ -101,7 +101,7 @@ def _ada_home(tmp_path_factory, ada_takes, ada_readings):
         Recogniser(Site(Settings(home=folder))),
         Details("Ada"),
         actor="test",
-        takes=EnrolmentSamples(ada_takes, True, ada_readings),
+        samples=EnrolmentSamples(ada_takes, True, ada_readings),
     )[1]
 
 

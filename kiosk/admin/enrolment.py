@@ -3,8 +3,12 @@
 from dataclasses import replace
 
 from kiosk.admin import people
-from kiosk.admin.people import Details
-from kiosk.domain.errors import DoubtfulFaceError, KioskError
+from kiosk.domain.changes import Details
+from kiosk.domain.errors import (
+    ConflictError,
+    DoubtfulFaceError,
+    UnavailableError,
+)
 from kiosk.domain.feature_set import Enrolment
 from kiosk.domain.person import Person
 from kiosk.recognition.enrolment import EnrolmentSamples
@@ -16,7 +20,7 @@ from kiosk.text.consent import CONSENT_TEXT
 def enrol(
     recogniser: Recogniser,
     who: Details | Person,
-    takes: EnrolmentSamples,
+    samples: EnrolmentSamples,
     actor: str,
     override: bool = False,
     consent: str = CONSENT_TEXT,
@@ -27,10 +31,10 @@ def enrol(
     """
     member = who if isinstance(who, Person) else None
     if member and member.with_networks and not recogniser.networks:
-        raise KioskError(f"{member.name} was enrolled with the networks, which are missing; see kiosk models")
-    if member and member.with_digits and not takes.readings:
-        raise KioskError(f"{member.name} has enrolled digits, which would be lost; give new ones too")
-    enrolment = takes.checked()
+        raise UnavailableError(f"{member.name} was enrolled with the networks, which are missing; see kiosk models")
+    if member and member.with_digits and not samples.readings:
+        raise ConflictError(f"{member.name} has enrolled digits, which would be lost; give new ones too")
+    enrolment = samples.checked()
     if not override:
         _check_face(recogniser, enrolment, member)
     biometrics = Biometrics.of(enrolment, recogniser.learn(enrolment), consent, "and an override" if override else "")
@@ -42,23 +46,23 @@ def enrol(
 def add_look(
     recogniser: Recogniser,
     member: Person,
-    takes: EnrolmentSamples,
+    samples: EnrolmentSamples,
     actor: str,
     override: bool = False,
     consent: str = CONSENT_TEXT,
 ) -> Person:
     """Add samples of the phrase, as with glasses on or off, in place of any earlier second look."""
     check_may_add_look(recogniser, member)
-    if member.same_phrase and not takes.same_phrase:
-        raise KioskError(f"{member.name} enrolled with one phrase; if these takes have its words, add --phrase")
-    look, first = takes.checked(), recogniser.site.roster.enrolment(member)
+    if member.same_phrase and not samples.same_phrase:
+        raise ConflictError(f"{member.name} enrolled with one phrase; if these takes have its words, add --phrase")
+    look, first = samples.checked(), recogniser.site.roster.enrolment(member)
     if not override:
         _check_face(recogniser, look, member)
         gallery = recogniser.gallery
         if member.number in gallery and recogniser.matcher.is_another_voice(look.takes, gallery, member.number):
             raise DoubtfulFaceError(f"this is not the voice that {member.name} enrolled before")
-    kept = [take for take in first.takes if not take.second_look]
-    both = replace(first, takes=[*kept, *(replace(take, second_look=True) for take in look.takes)])
+    kept = [sample for sample in first.takes if not sample.second_look]
+    both = replace(first, takes=[*kept, *(replace(sample, second_look=True) for sample in look.takes)])
     note = "for a second look and an override" if override else "for a second look"
     biometrics = Biometrics.of(both, recogniser.learn(both), consent, note)
     return people.enrol_again(recogniser.site.store, actor, member.number, biometrics, member.enrolled_at)[0]
@@ -66,9 +70,9 @@ def add_look(
 
 def check_may_add_look(recogniser: Recogniser, member: Person) -> None:
     if not member.takes:
-        raise KioskError(f"{member.name} has no biometrics yet; enrol them first")
+        raise ConflictError(f"{member.name} has no biometrics yet; enrol them first")
     if member.networks != recogniser.network_names:
-        raise KioskError(f"{member.name} was not enrolled with the networks that are here now; enrol them again")
+        raise ConflictError(f"{member.name} was not enrolled with the networks that are here now; enrol them again")
 
 
 def _check_face(recogniser: Recogniser, enrolment: Enrolment, member: Person | None) -> None:
@@ -77,7 +81,7 @@ def _check_face(recogniser: Recogniser, enrolment: Enrolment, member: Person | N
     recogniser.refresh()
     matcher, gallery = recogniser.matcher, recogniser.gallery
     if number := matcher.whose_face(enrolment.takes, gallery, member.number if member else None):
-        name = recogniser.site.roster.find(str(number)).name
+        name = recogniser.site.store.directory().member(number).name
         raise DoubtfulFaceError(f"this face is enrolled already, as {name} (member {number})")
     if member and member.number in gallery and matcher.is_another_face(enrolment.takes, gallery, member.number):
         raise DoubtfulFaceError(f"this is not the face that {member.name} enrolled before")

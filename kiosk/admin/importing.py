@@ -1,53 +1,29 @@
 """People from a CSV file: all of them or none."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from kiosk.admin.people import Details
-from kiosk.admin.values import DateStyle, differences, is_placeholder, listed
-from kiosk.domain.errors import KioskError, StaleError
+from kiosk.admin.details import with_details
+from kiosk.admin.records import differences
+from kiosk.domain.errors import InvalidValueError, KioskError, StaleError
 from kiosk.domain.events import Event, Kind
 from kiosk.domain.person import Person
-from kiosk.files.sheets import label, read_rows
+from kiosk.files.people_sheet import PeopleSheet, detail_cells, read_people
 from kiosk.store.bulk import Snapshot, log_in_batches, snapshot_of, write_people
 from kiosk.store.store import Store
 from kiosk.store.transaction import PERSON
-from kiosk.text.dates import DateOrder, order_of
+from kiosk.text.changes import parse_details
+from kiosk.text.dates import DateOrder
+from kiosk.text.names import label
 from kiosk.text.numbers import parse_number
 
-MOST_ROWS = 200_000
 _MOST_ERRORS = 50
 _MOST_PLANS = 5
-_COLUMNS = ("number", *(detail.name for detail in fields(Details)), "first name", "last name")
-_SYNONYMS = {
-    synonym: column
-    for column, synonyms in {
-        "number": ("member number", "member", "member no", "member id", "employee number", "employee id", "no", "id"),
-        "name": ("full name", "member name", "employee name"),
-        "first name": ("given name", "forename", "firstname"),
-        "last name": ("family name", "surname", "lastname"),
-        "groups": ("group",),
-        "starts": ("start", "start date", "starts on", "valid from", "from"),
-        "expires": (
-            "expiry",
-            "expiry date",
-            "expires on",
-            "expiration",
-            "expiration date",
-            "end",
-            "end date",
-            "valid until",
-            "until",
-        ),
-    }.items()
-    for synonym in synonyms
-}
 
 
-class RowsError(KioskError):
+class RowsError(InvalidValueError):
     def __init__(self, file: Path, errors: list[str]) -> None:
         self.lines = [f"{file}, {error}" for error in errors[:_MOST_ERRORS]]
         super().__init__(
@@ -81,19 +57,11 @@ class Plan:
 def import_people(
     store: Store, actor: str, file: Path, dry_run: bool, suspend_missing: bool, order: DateOrder | None = None
 ) -> Plan:
-    """By member number. An empty cell, or a placeholder, leaves a value as it is. Newcomers have no PIN yet."""
-    rows = []
-    for line, row in read_rows(file, _COLUMNS, ["number"], _SYNONYMS):
-        rows.append((line, row))
-        if len(rows) > MOST_ROWS:
-            raise KioskError(f"{file}: more than the limit of {MOST_ROWS:,} rows")
-    if not rows:
-        raise KioskError(f"{file}: it lists nobody")
-    order = order or order_of(row.get(column, "") for _, row in rows for column in ("starts", "expires"))
-    style = DateStyle(order, of_spreadsheet=True)
+    """Add and update people by member number. Newcomers have no PIN yet."""
+    sheet = read_people(file, order)
     for _ in range(_MOST_PLANS):
         snapshot = snapshot_of(store)
-        plan = _plan(file, rows, snapshot, store.door, suspend_missing, style)
+        plan = _plan(sheet, snapshot, store.door, suspend_missing)
         with suppress(StaleError):  # it is planned again
             if not dry_run:
                 _carry_out(store, actor, plan, snapshot)
@@ -123,23 +91,16 @@ def _carry_out(store: Store, actor: str, plan: Plan, snapshot: Snapshot) -> None
     store.sync()
 
 
-def _plan(
-    file: Path,
-    rows: list[tuple[int, dict[str, str]]],
-    snapshot: Snapshot,
-    here: int,
-    suspend_missing: bool,
-    style: DateStyle,
-) -> Plan:
+def _plan(sheet: PeopleSheet, snapshot: Snapshot, here: int, suspend_missing: bool) -> Plan:
     site, plan, errors, now = snapshot.site, Plan(), [], datetime.now(UTC)
-    if unused := [name for name in rows[0][1] if name and name not in _COLUMNS]:
+    if unused := sheet.unused_columns:
         plan.notices.append(f"these columns are not used: {', '.join(unused)}")
     seen = dict[int, tuple[int, Person]]()
-    for line, row in rows:
+    for line, row in sheet.rows:
         try:
             number = parse_number(row["number"])
             old = site.get(PERSON, number)
-            details = _details(row, is_known=old is not None)
+            cells = detail_cells(row, is_known=old is not None)
             if site.is_damaged(PERSON, number):
                 plan.notices.append(f"line {line} is left out: the record of member {number} is damaged")
                 continue
@@ -148,16 +109,17 @@ def _plan(
                     f"line {line} is left out: member {number} was erased, and no number is given twice"
                 )
                 continue
-            if old is None and details.name is None:
-                raise KioskError(f"member {number} is new, and the file has no column for the name")
-            if old and _is_someone_else(old, details.name) and str(number) in snapshot.numbers_with_pin:
-                raise KioskError(
+            if old is None and cells["name"] is None:
+                raise InvalidValueError(f"member {number} is new, and the file has no column for the name")
+            if old and _is_someone_else(old, cells["name"]) and str(number) in snapshot.numbers_with_pin:
+                raise InvalidValueError(
                     f"member {number} is known here as {old.name}; if it is the same person, rename them first"
                 )
-            person = details.applied(old or Person(number, "", now), site, here, style)
+            details = parse_details(**cells, style=sheet.style)
+            person = with_details(old or Person(number, "", now), details, site, here)
             first, earlier = seen.setdefault(number, (line, person))
             if earlier != person:
-                raise KioskError(f"member {number} is on line {first} too, with other details")
+                raise InvalidValueError(f"member {number} is on line {first} too, with other details")
         except KioskError as error:
             errors.append(f"line {line}: {error}")
             continue
@@ -166,24 +128,11 @@ def _plan(
         elif first == line and old and old != person:
             plan.changed.append((old, person))
     if errors:
-        raise RowsError(file, errors)
+        raise RowsError(sheet.file, errors)
     plan.unchanged = len(seen) - len(plan.added) - len(plan.changed)
     if suspend_missing:
         plan.suspended = [p for p in site.people if p.number not in seen and not (p.suspended or p.visitor)]
     return plan
-
-
-def _details(row: Mapping[str, str], is_known: bool) -> Details:
-    cells = {detail.name: row.get(detail.name) for detail in fields(Details)}
-    if cells["name"] is None and {"first name", "last name"} & row.keys():
-        cells["name"] = f"{row.get('first name', '')} {row.get('last name', '')}"
-    for name in ("starts", "expires", "unlock_s"):
-        if is_placeholder(cells[name] or ""):
-            cells[name] = None
-    if is_known and not listed(cells["groups"] or ""):
-        cells["groups"] = None
-    # An empty cell must never lift a suspension or an expiry, or move someone into the group that may go everywhere.
-    return Details(**{name: cell if name == "name" else (cell or "").strip() or None for name, cell in cells.items()})
 
 
 def _is_someone_else(person: Person, name: str | None) -> bool:

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from kiosk.domain.access import Door, Role
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import (
+    KioskError,
+    UnavailableError,
+)
 from kiosk.domain.events import Event, Kind
 from kiosk.store import notes
 from kiosk.store.database import BusyError, StoreError
@@ -31,9 +34,9 @@ class Reach:
         )
 
 
-def begin_lockdown(store: Store, actor: str, which: str | None) -> Reach:
-    """At one door, or by default at all."""
-    only = store.rules().door(which) if which else None
+def begin_lockdown(store: Store, actor: str, number: int | None) -> Reach:
+    """Lock down one door, or without a number all of them."""
+    only = None if number is None else store.rules().numbered_door(number)
     if only and only.number != store.door:
         return _set_in_site(store, actor, only, True)
     _set_here(store, actor, True)
@@ -43,12 +46,12 @@ def begin_lockdown(store: Store, actor: str, which: str | None) -> Reach:
     try:
         return _set_in_site(store, actor, only, True)
     except KioskError as error:
-        raise KioskError(f"only this door's own lockdown has begun: {error}") from error
+        raise UnavailableError(f"only this door's own lockdown has begun: {error}") from error
 
 
-def end_lockdown(store: Store, actor: str, which: str | None) -> Reach:
+def end_lockdown(store: Store, actor: str, number: int | None) -> Reach:
     """A door that is cut off can end only a lockdown that it began while it was."""
-    only = store.rules().door(which) if which else None
+    only = None if number is None else store.rules().numbered_door(number)
     if only and only.number != store.door:
         return _set_in_site(store, actor, only, False)
     _set_here(store, actor, False)  # first, or a sync would put it back into the door's record
@@ -57,7 +60,7 @@ def end_lockdown(store: Store, actor: str, which: str | None) -> Reach:
     except StoreError as error:
         door = store.rules().get(DOOR, store.door)
         state = "this door is still locked down" if door is None or door.locked_down else "only this door is free again"
-        raise KioskError(f"{state}: {error}") from error
+        raise UnavailableError(f"{state}: {error}") from error
 
 
 def _set_here(store: Store, actor: str, locked_down: bool) -> None:
@@ -78,7 +81,7 @@ def _set_in_site(store: Store, actor: str, only: Door | None, locked_down: bool)
 def _write(store: Store, actor: str, only: Door | None, locked_down: bool) -> Reach:
     heard = notes.presence(store) if store.is_shared else None
     with store.change(actor) as change:
-        doors = [change.site.door(str(only.number))] if only else change.site.all(DOOR)
+        doors = [change.site.numbered_door(only.number)] if only else change.site.all(DOOR)
         change.records.put_all(DOOR, {door.number: replace(door, locked_down=locked_down) for door in doors})
         change.log(_what(locked_down), note=f"door {only.number}" if only else "all doors")
     if heard is None:

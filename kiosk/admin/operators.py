@@ -8,7 +8,13 @@ from datetime import UTC, datetime
 from typing import TypeAlias
 
 from kiosk.domain.access import Guesses, Operator
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import (
+    AlreadyExistsError,
+    ConflictError,
+    InvalidValueError,
+    NotFoundError,
+    NotSignedInError,
+)
 from kiosk.domain.events import Event, Kind, operator_actor
 from kiosk.domain.outputs import Alert
 from kiosk.door.hashing import hashed, matches
@@ -34,9 +40,9 @@ def add_operator(store: Store, actor: str | None, name: str, password: str) -> t
     name, password_hash, (code, code_hash) = clean_name(name), _password_hash(password), _new_code()
     with store.change(actor or "first run") as change:
         if actor is None and change.records.keys(OPERATOR):
-            raise KioskError("this site has an operator already; sign in")
+            raise AlreadyExistsError("this site has an operator already; sign in")
         if _named(change.site, name):
-            raise KioskError(f"the site has an operator called {name} already")
+            raise AlreadyExistsError(f"the site has an operator called {name} already")
         operator = Operator(change.records.next_number(OPERATOR), name, password_hash, code_hash)
         change.records.put(OPERATOR, operator.number, operator)
         change.log("add operator", note=operator_actor(operator.number))
@@ -51,7 +57,7 @@ def remove_operator(store: Store, actor: str, name: str) -> None:
         else:
             operator = _found(change.site, name)
             if len(change.site.all(OPERATOR)) == 1:
-                raise KioskError(f"{operator.name} is the only operator; add another first")
+                raise ConflictError(f"{operator.name} is the only operator; add another first")
             number = operator.number
         change.records.erase([OPERATOR.name], number)
         change.log("remove operator", note=operator_actor(number))
@@ -77,7 +83,7 @@ def sign_in(site: Site, name: str, password: str, alert: RaiseAlert, now: dateti
     if operator and is_right and not paused(_guesses(site.store).get(key, Guesses()), now):
         return _admit(site.store, operator, "sign in")
     _count_wrong(site.store, operator, "sign in", key, alert, now)
-    raise KioskError("the name or the password is wrong; after several tries, wait a while")
+    raise NotSignedInError("the name or the password is wrong; after several tries, wait a while")
 
 
 def recover(site: Site, name: str, code: str, password: str, alert: RaiseAlert) -> tuple[Operator, str]:
@@ -86,7 +92,7 @@ def recover(site: Site, name: str, code: str, password: str, alert: RaiseAlert) 
     operator = _named(site.store.rules(), name)
     if not matches(_plain_code(code), operator.recovery_hash if operator else None) or operator is None:
         _count_wrong(site.store, operator, "recover", _ANYONE, alert, datetime.now(UTC))
-        raise KioskError("the name or the code is wrong")
+        raise NotSignedInError("the name or the code is wrong")
     _admit(site.store, operator, "recover")
     new_code = set_password(site.store, operator_actor(operator.number), name, password)
     return _found(site.store.rules(), name), new_code
@@ -137,13 +143,13 @@ def _named(site: Directory, name: str) -> Operator | None:
 
 def _found(site: Directory, name: str) -> Operator:
     if (operator := _named(site, name)) is None:
-        raise KioskError(f"there is no operator called {name}")
+        raise NotFoundError(f"there is no operator called {name}")
     return operator
 
 
 def _password_hash(password: str) -> str:
     if not SHORTEST_PASSWORD <= len(password) <= _LONGEST_PASSWORD:
-        raise KioskError(f"the password must have {SHORTEST_PASSWORD} to {_LONGEST_PASSWORD} characters")
+        raise InvalidValueError(f"the password must have {SHORTEST_PASSWORD} to {_LONGEST_PASSWORD} characters")
     return hashed(_as_bytes(password))
 
 

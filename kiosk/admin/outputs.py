@@ -8,7 +8,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from kiosk.domain.access import Role
-from kiosk.domain.errors import InvalidValueError, KioskError
+from kiosk.domain.errors import (
+    AlreadyExistsError,
+    ConflictError,
+    InvalidValueError,
+)
 from kiosk.domain.outputs import Means, Output
 from kiosk.door.outputs.wiring import share_a_relay
 from kiosk.store.store import Store
@@ -26,20 +30,20 @@ def add_output(store: Store, actor: str, output: Output, ca_file: Path | None = 
             output = replace(output, ca=ca_file.read_text("ascii"))
             ssl.create_default_context(cadata=output.ca)
         except (ssl.SSLError, ValueError) as error:
-            raise KioskError(f"{ca_file}: not a certificate in PEM") from error
+            raise InvalidValueError(f"{ca_file}: not a certificate in PEM") from error
     if output.means is Means.WEBHOOK and not output.secret:
         output = replace(output, secret=secrets.token_urlsafe(24))
     check_output(output)
     with store.change(actor) as change:
         if change.site.is_damaged(OUTPUT) and not change.site.is_damaged(OUTPUT, output.name):
-            raise KioskError("another output is damaged, and might share this one's relay; remove it first")
+            raise ConflictError("another output is damaged, and might share this one's relay; remove it first")
         if change.site.get(OUTPUT, output.name):
-            raise KioskError(f"the site has an output called {output.name} already")
-        if output.door and change.site.door(str(output.door)).role is Role.DESK:
-            raise KioskError("a desk never unlocks, so it can have no output for that")
+            raise AlreadyExistsError(f"the site has an output called {output.name} already")
+        if output.door and change.site.numbered_door(output.door).role is Role.DESK:
+            raise ConflictError("a desk never unlocks, so it can have no output for that")
         for other in change.site.all(OUTPUT):
             if other.takes_alerts != output.takes_alerts and share_a_relay(output, other):
-                raise KioskError(
+                raise ConflictError(
                     f"{other.name} is on this port and channel, so an alert would open the door; "
                     "give another channel's bytes for on and off"
                 )
@@ -59,7 +63,9 @@ def remove_output(store: Store, actor: str, name: str) -> None:
         if [other for other in change.site.all(OUTPUT) if other.takes_alerts] == [output]:
             pins = (change.records.get(PIN, person.number) for person in change.site.people)
             if count := sum(bool(pin and pin.duress) for pin in pins):
-                raise KioskError(f"duress PINs ({count}) would then alert nobody; add another output for alerts first")
+                raise ConflictError(
+                    f"duress PINs ({count}) would then alert nobody; add another output for alerts first"
+                )
         change.records.erase([OUTPUT.name], output.name)
         change.log("remove output", note=output.name)
 

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,9 @@ from kiosk.cli.people import switch
 from kiosk.cli.rules import add_list
 from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Means, Output
+
+if TYPE_CHECKING:
+    from kiosk.store.site import Site
 
 doors = group("The site's machines, and their locks.")
 outputs = group("Where unlocks and alerts are sent.")
@@ -35,11 +38,11 @@ def set_door(
 ) -> None:
     """Change a door; by default, this machine."""
     from kiosk.admin import rules
+    from kiosk.text.changes import parse_door_changes
 
     with opened() as site:
-        door = rules.set_door(
-            site.store, ACTOR, which, name, role, switch(with_pin), open_hours, unlock_seconds, time_zone
-        )
+        changes = parse_door_changes(name, role, switch(with_pin), open_hours, unlock_seconds, time_zone)
+        door = rules.set_door(site.store, ACTOR, _number_of(site, which), **changes)
     typer.echo(f"Saved: {door.name}.")
 
 
@@ -63,7 +66,7 @@ def lockdown(which: Which = None, end: Annotated[bool, typer.Option("--end", hel
     from kiosk.admin.lockdown import begin_lockdown, end_lockdown
 
     with opened(synced=end or which is not None) as site:
-        reach = (end_lockdown if end else begin_lockdown)(site.store, ACTOR, which)
+        reach = (end_lockdown if end else begin_lockdown)(site.store, ACTOR, _number_of(site, which))
     if names := ", ".join(door.name for door in reach.doors if door not in reach.unheard):
         typer.echo(f"{'No longer locked down' if end else 'Locked down'}: {names}.")
     if reach.unheard:
@@ -132,6 +135,16 @@ def test(name: str) -> None:
     """Pulse a relay for a second, or send a test message."""
     _order("test output", name)
     typer.echo("Sent.")
+
+
+def _number_of(site: "Site", which: str | None) -> int | None:
+    """The door that was named, if any. One whose record is damaged has no name left, and is known by its number."""
+    from kiosk.store.transaction import DOOR
+
+    if not which:
+        return None
+    known = site.store.rules()
+    return int(which) if known.is_damaged(DOOR, which.strip()) else known.door(which).number
 
 
 def _order(instruction: str, output: str = "") -> None:

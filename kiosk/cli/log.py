@@ -39,7 +39,8 @@ def page(
         if person or door or kind or outcome or since or until:
             raise KioskError(f"put the filters after the word {context.invoked_subcommand}")
         return
-    from kiosk.admin.listings import Search, event_rows
+    from kiosk.admin.log_export import event_rows
+    from kiosk.admin.log_search import Search
 
     with opened() as site:
         directory, last = site.store.directory(), site.log.event(before) if before else None
@@ -73,14 +74,15 @@ def export(
     until: Until = "",
 ) -> None:
     """Write events as CSV, in which no cell runs as a formula."""
-    from kiosk.admin.listings import Search, export_log, export_log_to
+    from kiosk.admin.log_export import export_log, export_log_to
+    from kiosk.admin.log_search import Search
 
     search = Search(person, door, kind, outcome, since, until)
     with opened() as site:
         if file:
-            export_log_to(site, ACTOR, search, file)
+            export_log_to(site, ACTOR, search.parsed(site.store.directory()), file)
         else:
-            export_log(site, ACTOR, search, sys.stdout)
+            export_log(site, ACTOR, search.parsed(site.store.directory()), sys.stdout)
 
 
 @app.command("show")
@@ -110,7 +112,7 @@ def advice(
     until: Annotated[str, typer.Option(help="The last day.")] = "",
 ) -> None:
     """Say what the attempts' traces call for."""
-    from kiosk.admin.listings import Search
+    from kiosk.admin.log_search import Search
     from kiosk.admin.trends import trends
 
     with opened() as site:
@@ -129,7 +131,7 @@ def what_if(
     as_json: Json = False,
 ) -> None:
     """List the past decisions that another security level or rule would change. Nothing is applied."""
-    from kiosk.admin.listings import Search
+    from kiosk.admin.log_search import Search
     from kiosk.admin.settings import with_changes
     from kiosk.admin.what_if import replay
 

@@ -56,10 +56,11 @@ def add(
 ) -> None:
     """Add someone who uses a PIN, with no biometrics."""
     from kiosk.admin import people
+    from kiosk.text.changes import parse_details
 
     with opened() as site:
         person, pin = people.add(
-            site.store, ACTOR, people.Details(name, groups, starts, expires, None, switch(visitor))
+            site.store, ACTOR, parse_details(name, groups, starts, expires, visitor=switch(visitor))
         )
     typer.echo(f"Added {person.name} as member {person.number}, with PIN {pin}.")
 
@@ -99,9 +100,11 @@ def resume(who: Who) -> None:
 def remove(who: Who, yes: Yes = False) -> None:
     """Erase a person's name, biometrics and PIN."""
     from kiosk.admin import people
+    from kiosk.store.transaction import PERSON
+    from kiosk.text.numbers import parse_number
 
     with opened() as site:
-        if people.is_damaged(site.store.directory(), who):
+        if who.strip().isdecimal() and site.store.directory().is_damaged(PERSON, parse_number(who)):
             whom = f"member {int(who)}, whose record is damaged"
             confirm(yes, f"removing {whom},")
             people.remove_damaged(site.store, ACTOR, int(who))
@@ -109,7 +112,7 @@ def remove(who: Who, yes: Yes = False) -> None:
             person = site.roster.find(who)
             whom = f"{person.name} (member {person.number})"
             confirm(yes, f"removing {whom}")
-            people.remove(site.store, ACTOR, str(person.number))
+            people.remove(site.store, ACTOR, person.number)
     typer.echo(f"Removed {whom}.")
     if site.store.is_shared:
         typer.echo("PostgreSQL keeps old rows for a time; kiosk key rotate makes them unreadable.", err=True)
@@ -123,7 +126,7 @@ def withdraw(who: Who, yes: Yes = False) -> None:
     with opened() as site:
         person = site.roster.find(who)
         confirm(yes, f"erasing the biometrics of {person.name} (member {person.number})")
-        people.withdraw_consent(site.store, ACTOR, str(person.number))
+        people.withdraw_consent(site.store, ACTOR, person.number)
     typer.echo(f"Erased the biometrics of {person.name} (member {person.number}).")
 
 
@@ -134,27 +137,27 @@ def new_pin(who: Who) -> None:
 
     with opened() as site:
         person = site.roster.find(who)
-        pin = people.renew_pin(site.store, ACTOR, str(person.number))
+        pin = people.renew_pin(site.store, ACTOR, person.number)
     typer.echo(f"The PIN of {person.name} (member {person.number}) is now {pin}.")
 
 
 @app.command("duress-pin")
-def duress_pin(who: Who, clear: Annotated[bool, typer.Option("--clear", help="Sample it away.")] = False) -> None:
+def duress_pin(who: Who, clear: Annotated[bool, typer.Option("--clear", help="Take it away.")] = False) -> None:
     """Give a person a second PIN, which opens the door and raises a silent alert."""
     from kiosk.admin import people
 
     with opened() as site:
-        pin = people.set_duress_pin(site.store, ACTOR, who, not clear)
+        pin = people.set_duress_pin(site.store, ACTOR, site.roster.find(who).number, not clear)
     typer.echo(f"The duress PIN is {pin}." if pin else "There is no duress PIN now.")
 
 
 @app.command()
 def export(who: Who, file: Annotated[Path, typer.Argument(metavar="FILE.zip")]) -> None:
     """Write all that is held on a person to a ZIP file."""
-    from kiosk.admin import people
+    from kiosk.admin.export import export_person
 
     with opened() as site:
-        person = people.export(site.store, ACTOR, who, file)
+        person = export_person(site.store, ACTOR, site.roster.find(who).number, file)
     typer.echo(f"Wrote what is held on {person.name} (member {person.number}) to {file}. It is not encrypted.")
 
 
@@ -231,7 +234,9 @@ def _password() -> str:
 
 def _edit(who: str, done: str, **details: str | None) -> None:
     from kiosk.admin import people
+    from kiosk.text.changes import parse_details
+    from kiosk.text.values import TYPED
 
     with opened() as site:
-        person = people.edit(site.store, ACTOR, who, people.Details(**details))
+        person = people.edit(site.store, ACTOR, site.roster.find(who).number, parse_details(**details, style=TYPED))
     typer.echo(f"{done}: {person.name} (member {person.number}).")

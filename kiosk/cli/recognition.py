@@ -50,13 +50,14 @@ def enroll(
     name = name if again else clean_name(name)
     readings = [_reading(text) for text in digits or ()]
 
+    from kiosk.admin.details import check_newcomer
     from kiosk.admin.enrolment import add_look, enrol
-    from kiosk.admin.people import Details
     from kiosk.capture.recording import Recording
     from kiosk.features.vision import Vision
     from kiosk.recognition.enrolment import EnrolmentSamples, Labelled, check_count, check_digits
     from kiosk.recognition.recogniser import Recogniser
     from kiosk.recognition.recordings import read_sample
+    from kiosk.text.changes import parse_details
 
     check_count(len(clips))
     check_digits([said for said, _ in readings])
@@ -73,11 +74,11 @@ def enroll(
             typer.echo("Without --phrase, the phrase experts will no longer judge this person.", err=True)
         if member and member.second_look and not second_look:
             typer.echo("This replaces their second look too; add it again with --second-look.", err=True)
-        details = Details(name, groups, starts, expires, None, switch(visitor))
-        if member and details != Details(name):
+        details = parse_details(name, groups, starts, expires, visitor=switch(visitor))
+        if member and details != parse_details(name):
             raise KioskError("a member keeps their groups and dates; change them with kiosk people edit")
         if member is None:
-            details.check_for_newcomer(site.store)
+            check_newcomer(site.store, details)
         recogniser = Recogniser(site)
         vision = Vision(recogniser.networks)
 

@@ -34,9 +34,10 @@ def set_group(
 ) -> None:
     """Add or change a group. A new one may use the doors that exist now, always, unless you say otherwise."""
     from kiosk.admin import rules
+    from kiosk.text.changes import parse_group_changes
 
     with opened() as site:
-        rules.set_group(site.store, ACTOR, name, doors, schedule)
+        rules.set_group(site.store, ACTOR, name, **parse_group_changes(doors, schedule, site.store.rules().door))
     typer.echo("Saved.")
 
 
@@ -76,9 +77,10 @@ def remove_schedule(name: str) -> None:
 def add_holiday(day: str, name: Annotated[str, typer.Argument()] = "") -> None:
     """Add a holiday, like 2027-12-25, or up to 366 of them, like 2027-12-24..2027-12-31."""
     from kiosk.admin import rules
+    from kiosk.text.dates import parse_days
 
     with opened() as site:
-        rules.add_holiday(site.store, ACTOR, day, name)
+        rules.add_holiday(site.store, ACTOR, parse_days(day), name)
     typer.echo("Saved.")
 
 
@@ -86,7 +88,8 @@ def add_holiday(day: str, name: Annotated[str, typer.Argument()] = "") -> None:
 def remove_holiday(day: str) -> None:
     """Make a holiday an ordinary day again, or each one in a range like 2027-12-24..2027-12-31."""
     from kiosk.admin import rules
+    from kiosk.text.dates import parse_days
 
     with opened() as site:
-        rules.remove_holiday(site.store, ACTOR, day)
+        rules.remove_holiday(site.store, ACTOR, parse_days(day))
     typer.echo("Removed.")

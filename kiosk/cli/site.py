@@ -45,15 +45,15 @@ def policy(
 ) -> None:
     """Show or change the retention limits and the other policy that all doors share."""
     from kiosk.admin import listings, rules
+    from kiosk.text.changes import parse_policy_changes
 
     if malformed := [change for change in changes or () if "=" not in change]:
         raise KioskError(f"{malformed[0]!r} is not like log_days=365")
     with opened() as site:
         if changes:
             pairs = (change.partition("=") for change in changes)
-            rules.set_policy(
-                site.store, ACTOR, {name.strip().lower().replace("-", "_"): value for name, _, value in pairs}
-            )
+            texts = {name.strip().lower().replace("-", "_"): value for name, _, value in pairs}
+            rules.set_policy(site.store, ACTOR, parse_policy_changes(texts))
         show(listings.policy(site), as_json)
 
 

@@ -6,7 +6,6 @@ import signal
 import sys
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import typer
 from PySide6.QtWidgets import QApplication
@@ -14,7 +13,6 @@ from PySide6.QtWidgets import QApplication
 from kiosk.admin.settings import load_settings
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Challenge, Settings
-from kiosk.door.service import DoorService
 from kiosk.store.log import LoggedAttempt
 from kiosk.store.site import Site
 from kiosk.ui.autopilot import Autopilot
@@ -22,9 +20,6 @@ from kiosk.ui.backend import Backend
 from kiosk.ui.service import Notifier
 from kiosk.ui.theme import application
 from kiosk.ui.window import Window
-
-if TYPE_CHECKING:
-    from kiosk.runtime.runner import AttemptRunner
 
 
 def open_window(demo: bool, camera: str | None, microphone: str | None) -> None:
@@ -38,7 +33,7 @@ def open_window(demo: bool, camera: str | None, microphone: str | None) -> None:
         with tempfile.TemporaryDirectory(prefix="kiosk-demo-") as throwaway:
             _run(app, demo_window(settings, Path(throwaway))[0])
     else:
-        _run(app, _site_window(settings))
+        _run(app, Window(Backend(Site(settings))))
 
 
 def _run(app: QApplication, window: Window) -> None:
@@ -46,18 +41,6 @@ def _run(app: QApplication, window: Window) -> None:
     window.show()
     app.exec()
     window.close()
-
-
-def _site_window(settings: Settings) -> Window:
-    site = Site(settings)
-
-    def start(door: DoorService) -> "AttemptRunner":
-        from kiosk.capture.devices import choose_devices
-        from kiosk.runtime.runner import AttemptRunner
-
-        return AttemptRunner(site, door, choose_devices(site.settings.camera, site.settings.microphone))
-
-    return Window(Backend(site, start))
 
 
 def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
@@ -83,7 +66,7 @@ def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
 
     stage = Stage(tell)
     operator, _ = add_operator(site.store, "demo", "Demo", secrets.token_hex())
-    set_policy(site.store, "demo", {"idle_minutes": "120"})
+    set_policy(site.store, "demo", {"idle_minutes": 120})
     backend = Backend(site, lambda door: stage.start(site, door), show_everything=True)
     backend.attempted.connect(lambda attempt: tell(stage.playing.path.name, attempt))
     window = Window(backend)

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from kiosk.admin.enrolment import enrol
-from kiosk.admin.people import Details
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.demo.acting import Performance, Persona
 from kiosk.demo.week import week
 from kiosk.domain.assets import BABBLE
 from kiosk.domain.challenge import Question, enrolment_prompts
+from kiosk.domain.changes import Details
 from kiosk.door.service import DoorService
 from kiosk.features.vision import Vision
 from kiosk.recognition.enrolment import EnrolmentSamples

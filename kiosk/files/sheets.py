@@ -2,7 +2,6 @@
 
 import csv
 import io
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,18 +9,16 @@ from typing import TextIO, TypeAlias
 
 from charset_normalizer import from_bytes
 
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import (
+    InvalidValueError,
+)
 from kiosk.text.messages import file_problem
+from kiosk.text.names import label
 
 Cell: TypeAlias = str | int | float | None
 
 LARGEST_BYTES = 50_000_000
 _TITLE_ROWS = 30
-
-
-def label(cell: str) -> str:
-    """Labels that differ only in case or spacing are the same label."""
-    return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").casefold().split())
 
 
 def read_rows(
@@ -36,7 +33,7 @@ def read_rows(
     line = 0
     try:
         if path.stat().st_size > LARGEST_BYTES:
-            raise KioskError(f"{path}: larger than the limit of {LARGEST_BYTES // 10**6} MB")
+            raise InvalidValueError(f"{path}: larger than the limit of {LARGEST_BYTES // 10**6} MB")
         text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
         for separator in ",;\t|":
             read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
@@ -44,7 +41,9 @@ def read_rows(
             for _, cells in zip(range(_TITLE_ROWS), titles := read(source), strict=False):
                 if set(needed) <= set(header := names(cells)):
                     if twice := [column for column in columns if header.count(column) > 1]:
-                        raise KioskError(f"{path}, line {titles.line_num}: the header has the column {twice[0]} twice")
+                        raise InvalidValueError(
+                            f"{path}, line {titles.line_num}: the header has the column {twice[0]} twice"
+                        )
                     line = titles.line_num
                     for row in (body := read(source, strict=True)):  # or a quote left open would swallow the rest
                         line = titles.line_num + body.line_num
@@ -52,10 +51,10 @@ def read_rows(
                             yield line, _named(f"{path}, line {line}", header, row)
                     return
     except OSError as error:
-        raise KioskError(file_problem(error, path)) from error
+        raise InvalidValueError(file_problem(error, path)) from error
     except csv.Error as error:
-        raise KioskError(f"{path}, line {line + 1}: not CSV; is a quote left open? ({error})") from error
-    raise KioskError(f"{path}: no header row with the column{'s' * (len(needed) > 1)} {' and '.join(needed)}")
+        raise InvalidValueError(f"{path}, line {line + 1}: not CSV; is a quote left open? ({error})") from error
+    raise InvalidValueError(f"{path}: no header row with the column{'s' * (len(needed) > 1)} {' and '.join(needed)}")
 
 
 def write_rows(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
@@ -76,5 +75,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]])
 
 def _named(where: str, header: list[str], row: list[str]) -> dict[str, str]:
     if any(map(str.strip, row[len(header) :])):
-        raise KioskError(f"{where}: more cells than the header has; put quotes around a value with a separator in it")
+        raise InvalidValueError(
+            f"{where}: more cells than the header has; put quotes around a value with a separator in it"
+        )
     return dict(zip(header, [*row, *[""] * len(header)], strict=False))

@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, 
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import KioskError, UnavailableError
 from kiosk.store import tables
 from kiosk.store.drafts import delete_abandoned_drafts
 from kiosk.store.keys import Keys
@@ -23,7 +23,7 @@ _NO_PRIVILEGE, _LOCK_NOT_AVAILABLE = "42501", "55P03"
 _RESTORE = "put the file back, or run: kiosk restore FILE --replace"
 
 
-class StoreError(KioskError):
+class StoreError(UnavailableError):
     """The database could not be reached, read or written."""
 
 
@@ -31,11 +31,11 @@ class BusyError(StoreError):
     """Another writer has the database, and did not finish in time."""
 
 
-class NewerSchemaError(KioskError):
+class NewerSchemaError(UnavailableError):
     """A later version of Kiosk has migrated the database, so this one must not touch it."""
 
 
-class WrongKeyError(KioskError):
+class WrongKeyError(UnavailableError):
     """The key at hand is not the database's."""
 
 

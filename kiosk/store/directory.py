@@ -12,7 +12,10 @@ from typing import Any, TypeVar
 from sqlalchemy import select
 
 from kiosk.domain.access import Door, SitePolicy
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import (
+    ConflictError,
+    NotFoundError,
+)
 from kiosk.domain.person import Person
 from kiosk.store import tables
 from kiosk.store.transaction import (
@@ -92,7 +95,7 @@ class Directory:
 
     def named(self, kind: RecordKind[T], name: str) -> T:
         if (found := self.get(kind, clean_label(name))) is None:
-            raise KioskError(f"there is no {kind.name} called {name}")
+            raise NotFoundError(f"there is no {kind.name} called {name}")
         return found
 
     @property
@@ -117,6 +120,16 @@ class Directory:
             return SitePolicy(offline_hours=0.01, silent_minutes=2, idle_minutes=1)
         return self.policy
 
+    def member(self, number: int) -> Person:
+        if (person := self.get(PERSON, number)) is None:
+            raise NotFoundError(f"nobody is enrolled as {number}")
+        return person
+
+    def numbered_door(self, number: int) -> Door:
+        if (door := self.get(DOOR, number)) is None:
+            raise NotFoundError(f"there is no door called {number}")
+        return door
+
     def person(self, who: str) -> Person:
         """By member number, or by a name that only one person has, in any letter case."""
         who = clean_label(who)
@@ -126,10 +139,10 @@ class Directory:
             alike = [person for person in self.people if person.name.casefold() == who.casefold()]
             found = [person for person in alike if person.name == who] or alike
         if not found:
-            raise KioskError(f"nobody is enrolled as {who}")
+            raise NotFoundError(f"nobody is enrolled as {who}")
         if len(found) > 1:
             numbers = ", ".join(str(person.number) for person in found)
-            raise KioskError(f"{len(found)} people are called {who}; give a member number: {numbers}")
+            raise ConflictError(f"{len(found)} people are called {who}; give a member number: {numbers}")
         return found[0]
 
     def door(self, which: str) -> Door:
@@ -138,7 +151,7 @@ class Directory:
         for door in self.all(DOOR):
             if which in (str(door.number), door.name.casefold()):
                 return door
-        raise KioskError(f"there is no door called {which}")
+        raise NotFoundError(f"there is no door called {which}")
 
 
 class DirectoryCache:

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import ConflictError
 from kiosk.files.private import private_folder
 
 _FILE = "door.lock"
 _PATIENCE_S = 0.3  # longer than `is_door_running` holds it
 
 
-class DoorRunningError(KioskError):
+class DoorRunningError(ConflictError):
     """Another program runs this site's door."""
 
 

@@ -15,7 +15,10 @@ from typing import TypeVar
 from sqlalchemy import make_url
 
 from kiosk.domain.access import FIRST_DOOR
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import (
+    KioskError,
+    StaleError,
+)
 from kiosk.domain.events import Event, Kind
 from kiosk.domain.settings import Settings
 from kiosk.store import audit, replica, revocation, tries
@@ -136,7 +139,7 @@ class Store:
         with master.write() as transaction:
             cache = self._cache_of_master(transaction)
             if not master.is_shared and transaction.local(LINK) is not None:
-                raise KioskError("the site has just moved to a shared database; try again")
+                raise StaleError("the site has just moved to a shared database; try again")
             yield Change(transaction, cache.at(transaction), self.door, actor)
         self.sync()
 

@@ -23,3 +23,8 @@ def clean_name(name: str) -> str:
     if name.isdecimal():
         raise InvalidValueError("a name cannot be just digits: it would pass for a member number")
     return name
+
+
+def label(cell: str) -> str:
+    """The text in a form for comparing, in which letter case and spacing make no difference."""
+    return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").casefold().split())

@@ -1,6 +1,5 @@
-"""What the pages share: the site, the terminal once it has loaded, and the threads that work for them."""
+"""What the pages share: the running door, who is signed in, and the threads that work for the window."""
 
-import gc
 import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -11,14 +10,15 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from kiosk.admin import operators
 from kiosk.admin.settings import change_settings
-from kiosk.capture.button import Button
 from kiosk.domain.access import Operator, Role
 from kiosk.domain.decision import Outcome
-from kiosk.domain.errors import KioskError
+from kiosk.domain.errors import (
+    KioskError,
+    NotSignedInError,
+)
 from kiosk.domain.events import operator_actor
 from kiosk.domain.quality import Placement
-from kiosk.door.service import DoorService
-from kiosk.runtime.supervisor import Supervisor
+from kiosk.runtime.running_door import MakeRunner, RunningDoor
 from kiosk.store.site import Site
 from kiosk.store.transaction import OPERATOR, OUTPUT
 from kiosk.ui.bridge import Worker
@@ -30,7 +30,6 @@ T = TypeVar("T")
 
 _TICK_MS, _IDLE_TICK_MS = 33, 200
 _IDLE_AFTER_TICKS = 90
-_OF_THE_RUNNER = ("camera", "microphone", "sound_delay_s", "button", "rule", "false_accept_rate")
 _log = logging.getLogger(__name__)
 
 
@@ -40,50 +39,42 @@ class Backend(QObject):
     settings_changed = Signal()
     attempted = Signal(object)  # an Attempt, once it is in the log
 
-    def __init__(
-        self, site: Site, start: Callable[[DoorService], "AttemptRunner"], show_everything: bool = False
-    ) -> None:
-        """`start` takes seconds, and runs behind the window. Only the demo shows everything at the door."""
+    def __init__(self, site: Site, make_runner: MakeRunner | None = None, show_everything: bool = False) -> None:
+        """The door loads behind the window. Only the demo shows everything at the door."""
         super().__init__()
         self.site = site
-        self.door = DoorService(site.store)
+        self._running = RunningDoor(site, self.pressed.emit, make_runner)
+        self.door, self.supervisor = self._running.service, self._running.supervisor
         self.show_everything = show_everything
-        self.runner: AttemptRunner | None = None
-        self.failure: str | None = None
-        self.clerk = Worker("store")  # never busy for long, so the PIN answers during a take or a backup
-        self.office = Worker("office")
-        self.locksmith = Worker("locks")  # an unlock or a lockdown never waits behind a backup
+        self.quick = Worker("quick")  # short jobs only, so that a PIN is answered during an attempt or a backup
+        self.office = Worker("office")  # operators' jobs, which may take minutes
+        self.urgent = Worker("urgent")  # unlocks and lockdowns, which must never wait behind a backup
         self.operator: Operator | None = None  # who is signed in
         self._admitted_at = 0
         self._setting_own_password = False
-        self._button: Button | None = None
         self._quiet_ticks = 0
-        self.supervisor = Supervisor(
-            site.store,
-            self.door,
-            lambda: [*self.problems, *self.button_problems],
-            lambda: runner.pulse() if (runner := self.runner) else None,
-        )
-        self.supervisor.start()
         self._scorer, self._chimes = Worker("scorer"), Worker("chimes")
         self._cancel = threading.Event()
-        self._start = start
         QTimer.singleShot(_TICK_MS + 1, self, self.restart)  # the window first: loading would slow its making
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
 
     @property
+    def runner(self) -> "AttemptRunner | None":
+        return self._running.runner
+
+    @property
     def problems(self) -> list[str]:
-        return self.runner.pipeline.problems if self.runner else [self.failure] if self.failure else []
+        return self._running.problems
 
     @property
     def button_problems(self) -> list[str]:
-        return [self._button.problem] if self._button and self._button.problem else []
+        return self._running.button_problems
 
     @property
     def ready(self) -> bool:
-        return self.runner is not None and self.runner.pipeline.picture is not None and not self.problems
+        return self._running.ready
 
     @property
     def role(self) -> Role:
@@ -114,9 +105,9 @@ class Backend(QObject):
 
     @property
     def actor(self) -> str:
-        """Read as each job begins, so none is done for someone who has been signed out."""
+        """The operator as the log names them. It raises once they are signed out, so that no job of theirs begins."""
         if (operator := self.operator) is None:
-            raise KioskError("you have been signed out")
+            raise NotSignedInError("you have been signed out")
         return operator_actor(operator.number)
 
     def sign_in(self, operator: Operator) -> None:
@@ -148,30 +139,18 @@ class Backend(QObject):
     def note(self, what: str) -> None:
         """Log something that the operator has done."""
         actor = self.actor
-        self.clerk.run(lambda: self.site.note(actor, what), lambda _: None, lambda error: _log.error("%s", error))
+        self.quick.run(lambda: self.site.note(actor, what), lambda _: None, lambda error: _log.error("%s", error))
 
     def restart(self) -> None:
-        """Load the terminal afresh, as when the networks have arrived."""
-
-        def load() -> None:
-            old, self.runner, self.failure = self.runner, None, None
-            if old:
-                old.pipeline.close()
-            if self._button:
-                self._button.close()
-            port = self.site.settings.button
-            self._button = Button(port, self.pressed.emit) if port else None
-            self.runner = self._start(self.door)
-            gc.freeze()  # or each full collection would stall the window, in looking over a large gallery
-
+        """Load the door's devices and models afresh, as when the networks have arrived."""
         self.cancel()
-        self._scorer.run(load, lambda _: None, self._fail)
+        self._scorer.run(self._running.load, lambda _: None, self._fail)
 
     def change_settings(self, values: Mapping[str, str]) -> None:
-        """On a worker's thread."""
+        """Save the settings and apply them. Call it on a worker's thread."""
         before = self.site.settings
         change_settings(self.site, self.actor, values)
-        if any(getattr(before, name) != getattr(self.site.settings, name) for name in _OF_THE_RUNNER):
+        if self._running.needs_loading_again(before):
             self.restart()
         self.settings_changed.emit()
 
@@ -190,7 +169,10 @@ class Backend(QObject):
         done: Callable[[T], object],
         failed: Callable[[KioskError], object],
     ) -> None:
-        """Give the terminal a take, in place of any in progress. One that is cancelled is never answered."""
+        """Give the attempt runner a job that captures a sample, in place of any in progress.
+
+        One that is cancelled is never answered.
+        """
         self.cancel()
         self._wake()
         cancel = self._cancel = threading.Event()
@@ -203,7 +185,7 @@ class Backend(QObject):
     def complete(
         self, job: Callable[["AttemptRunner"], T], done: Callable[[T], object], failed: Callable[[KioskError], object]
     ) -> None:
-        """Give the terminal a job that cannot be cancelled."""
+        """Give the attempt runner a job that cannot be cancelled."""
         if runner := self.runner:
             self._scorer.run(lambda: job(runner), done, failed)
 
@@ -213,21 +195,13 @@ class Backend(QObject):
     def close(self) -> None:
         self._timer.stop()
         self.cancel()
-        self._scorer.close()
-        self._chimes.close()
-        if self._button:
-            self._button.close()
-        self.clerk.close()
-        self.office.close()
-        self.locksmith.close()
-        self.door.close()
-        self.supervisor.stop()
+        for worker in (self._scorer, self._chimes, self.quick, self.office, self.urgent):
+            worker.close()
+        self._running.close()
         self.site.close()
-        if self.runner:
-            self.runner.pipeline.close()
 
     def _tick(self) -> None:
-        """Seldom, while nobody is there."""
+        """Have the pages repaint, which they do less often while nobody is there."""
         runner = self.runner
         if self.operator or runner is None or runner.gauges or runner.placement is not Placement.NOBODY:
             self._wake()
@@ -242,4 +216,5 @@ class Backend(QObject):
         self._quiet_ticks = 0
 
     def _fail(self, error: KioskError) -> None:
-        self.failure = str(error)
+        """The worker puts any error into words, an unexpected one too."""
+        self._running.failure = str(error)

@@ -1,4 +1,4 @@
-"""Run there, answer on the window's thread: the one place where Qt meets the engine's blocking calls."""
+"""Running blocking calls on another thread, with their answers delivered on the window's."""
 
 import logging
 from collections.abc import Callable

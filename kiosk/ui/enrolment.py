@@ -2,16 +2,19 @@
 
 import random
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QStackedWidget, QWidget
 
-from kiosk.admin.people import Details
+from kiosk.admin.details import check_newcomer
 from kiosk.domain.challenge import enrolment_prompts
+from kiosk.domain.changes import Details
 from kiosk.domain.errors import DoubtfulFaceError, KioskError, MisreadError
 from kiosk.domain.person import EVERYONE, GUIDED_TAKES, LONGEST_NAME, SECOND_LOOK_TAKES, Person
 from kiosk.store.log import LoggedAttempt
+from kiosk.text.changes import parse_details
 from kiosk.text.consent import CONSENT_TEXT
 from kiosk.text.names import clean_name
 from kiosk.text.wording import EXPLANATIONS, who
@@ -152,8 +155,8 @@ class EnrolmentPage(Translated):
 
                 check_may_add_look(runner.recogniser, member)
             name, groups = (member.name, None) if member else (clean_name(typed), self.groups.text())
-            self._details = Details(name, groups, more_time=str(self.more_time.isChecked()))
-            self._details.check_for_newcomer(site.store)
+            self._details = replace(parse_details(name, groups), more_time=self.more_time.isChecked())
+            check_newcomer(site.store, self._details)
         except KioskError as error:
             self.details_error.setText(theme.sentence(error))
             return

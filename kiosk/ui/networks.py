@@ -94,7 +94,7 @@ class NetworksPage(QWidget):
 
     def _decline(self) -> None:
         home = self._backend.site.settings.home
-        self._backend.clerk.run(lambda: save_setting(home, "offer_networks", False), self._declined, self._declined)
+        self._backend.quick.run(lambda: save_setting(home, "offer_networks", False), self._declined, self._declined)
 
     def _declined(self, _: object) -> None:
         """If the choice could not be saved, it is only asked again."""

@@ -112,7 +112,7 @@ class SignInPage(QWidget):
             self.signed_in.emit(self._proved)
         elif self.go.isEnabled():
             self.go.setEnabled(False)
-            self._backend.clerk.run(jobs[self.go.text()], self._accepted, self._refused)
+            self._backend.quick.run(jobs[self.go.text()], self._accepted, self._refused)
 
     def _accepted(self, answer: tuple[Operator, str | None]) -> None:
         operator, code = answer

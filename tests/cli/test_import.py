@@ -3,6 +3,7 @@
 import pytest
 
 from kiosk.admin import importing, people
+from kiosk.domain.changes import Details
 from kiosk.domain.events import Filter
 from kiosk.domain.settings import Settings
 from kiosk.store import audit, custody
@@ -57,7 +58,7 @@ def test_each_doubtful_date_and_each_visitor_with_no_group_is_named(site, sheet)
 
 def test_others_write_while_an_import_is_planned_and_what_they_wrote_stays(either, sheet, while_planning):
     while_planning(
-        lambda store: people.edit(store, "test", "Ada", people.Details(suspended="yes")),
+        lambda store: people.edit(store, "test", 1, Details(suspended=True)),
         lambda store: custody.rotate_key(store, "test"),
     )
     assert sheet("number,name", "1,Ada Example", "2,Ben").status == 0
@@ -65,7 +66,7 @@ def test_others_write_while_an_import_is_planned_and_what_they_wrote_stays(eithe
 
 
 def test_an_import_gives_up_whole_if_the_site_never_stands_still(site, sheet, while_planning):
-    while_planning(*[lambda store: people.add(store, "test", people.Details("Another"))] * 5)
+    while_planning(*[lambda store: people.add(store, "test", Details("Another"))] * 5)
     assert "kept changing" in sheet("number,name", "90,Ben").err
     assert 90 not in site.roster.names()
 

@@ -39,7 +39,7 @@ def door(start_door):
 def relay(site, board):
     """The board of the door's lock. A door that starts releases it first."""
     add_output(site.store, "test", Output("Strike", Means.RELAY, board.port, 1))
-    rules.set_door(site.store, "test", None, unlock_s="0.5")
+    rules.set_door(site.store, "test", None, unlock_s=0.5)
     return board
 
 

@@ -38,9 +38,9 @@ door.close()
 
 def test_a_duress_pin_needs_somewhere_to_alert_then_opens_like_any_other(site, door, ada_pin, request):
     with pytest.raises(KioskError, match="alert nobody"):
-        people.set_duress_pin(site.store, "test", "Ada")
+        people.set_duress_pin(site.store, "test", 1)
     alerts = request.getfixturevalue("alerts")
-    duress = people.set_duress_pin(site.store, "test", "Ada")
+    duress = people.set_duress_pin(site.store, "test", 1)
     usual, forced = (door.enter_pin(1, typed).decision for typed in (ada_pin, duress))
     assert usual == forced
     assert forced.person == 1
@@ -50,13 +50,13 @@ def test_a_duress_pin_needs_somewhere_to_alert_then_opens_like_any_other(site, d
 
 
 def test_a_duress_alert_goes_out_though_the_disk_is_full_and_the_door_stays_shut(site, alerts):
-    duress = people.set_duress_pin(site.store, "test", "Ada")
+    duress = people.set_duress_pin(site.store, "test", 1)
     done = subprocess.run([sys.executable, "-c", DURESS_ON_A_FULL_DISK, duress], capture_output=True, text=True)
     assert (done.stdout, alerts()) == ("shut\n", [("duress", 1)])
 
 
 def test_a_duress_alert_goes_out_while_the_keypad_is_paused(site, alerts, door):
-    duress = people.set_duress_pin(site.store, "test", "Ada")
+    duress = people.set_duress_pin(site.store, "test", 1)
     for number in range(2, 12):
         door.enter_pin(number, "000000")
     assert door.enter_pin(1, duress).decision.reason is Reason.KEYPAD_PAUSED

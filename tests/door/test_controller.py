@@ -20,6 +20,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from kiosk.admin import people, rules
 from kiosk.admin.lockdown import begin_lockdown, end_lockdown
 from kiosk.admin.outputs import add_output
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
@@ -36,6 +37,8 @@ from kiosk.store.door_lock import claim_door
 from kiosk.store.log import Detail
 from kiosk.store.site import Site
 from kiosk.store.transaction import PERSON
+from kiosk.text.changes import parse_details
+from kiosk.text.dates import parse_days
 from tests.doors import MONDAY, damage
 
 ADA, BO, CY = MEMBERS = (1, 2, 3)  # always; in office hours; until Monday's end
@@ -49,14 +52,14 @@ def prepared(tmp_path_factory):
     """A site's folder, and its members' PINs."""
     site = Site(Settings(home=tmp_path_factory.mktemp("model") / "home"))
     store = site.store
-    rules.set_door(store, "test", None, time_zone="UTC", unlock_s=str(UNLOCK_S))
-    rules.set_policy(store, "test", {"backup_days": "0"})
+    rules.set_door(store, "test", None, time_zone="UTC", unlock_s=UNLOCK_S)
+    rules.set_policy(store, "test", {"backup_days": 0})
     rules.set_schedule(store, "test", "Office", "mon-fri 8:00-18:00")
-    rules.add_holiday(store, "test", str(HOLIDAY), "")
-    rules.set_group(store, "test", "Staff", "all", "Office")
+    rules.add_holiday(store, "test", parse_days(str(HOLIDAY)), "")
+    rules.set_group(store, "test", "Staff", doors=None, schedule="Office")
     add_output(store, "test", Output("Strike", Means.RELAY, "/dev/null", 1))
     add_output(store, "test", Output("Guard", Means.COMMAND, "true", None))
-    details = people.Details("Ada"), people.Details("Bo", "Staff"), people.Details("Cy", expires=str(MONDAY.date()))
+    details = Details("Ada"), parse_details("Bo", "Staff"), parse_details("Cy", expires=str(MONDAY.date()))
     pins = {person.number: pin for person, pin in (people.add(store, "test", each) for each in details)}
     with store.change("test") as change:
         change.records.put_all(PERSON, {p.number: replace(p, networks="a pair") for p in change.site.people})
@@ -254,7 +257,7 @@ class World(RuleBasedStateMachine):
             return  # an edit would then be a repair
         if change == "suspension":
             self.suspended ^= {member}
-            people.edit(store, "test", str(member), people.Details(suspended=str(member in self.suspended)))
+            people.edit(store, "test", member, Details(suspended=member in self.suspended))
         elif change == "lockdown":
             self.locked_down = not self.locked_down
             (begin_lockdown if self.locked_down else end_lockdown)(store, "test", None)
@@ -263,10 +266,10 @@ class World(RuleBasedStateMachine):
                 self.handle(events.Tick())
         elif change == "with pin":
             self.with_pin = not self.with_pin
-            rules.set_door(store, "test", None, with_pin=str(self.with_pin))
+            rules.set_door(store, "test", None, with_pin=self.with_pin)
         else:
             self.open_hours = not self.open_hours
-            rules.set_door(store, "test", None, open_hours="Office" if self.open_hours else "none")
+            rules.set_door(store, "test", None, open_hours="Office" if self.open_hours else None)
 
     @rule(seconds=st.sampled_from([0.5, 10, 40, 6 * 3600]))
     def wait(self, seconds):

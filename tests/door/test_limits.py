@@ -4,6 +4,7 @@ import pytest
 
 from kiosk.admin import operators, people, rules
 from kiosk.domain.access import Guesses
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Decision, Evidence, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Alert
@@ -27,7 +28,7 @@ def present(door, decision):
 
 
 def test_a_pin_opens_for_its_own_member_alone_and_is_not_stored(site, door, home, ada_pin):
-    people.add(site.store, "test", people.Details("Ben"))
+    people.add(site.store, "test", Details("Ben"))
     assert [pin(door, ada_pin, number) for number in (1, 2, 3)] == [Reason.PIN, *[Reason.WRONG_PIN] * 2]
     assert pin(door, "") is Reason.WRONG_PIN
     assert not any(ada_pin.encode() in file.read_bytes() for file in home.glob("kiosk.db*"))
@@ -46,7 +47,7 @@ def test_guessing_is_paused_for_longer_each_time_and_across_restarts(either, ada
 def test_a_new_pin_replaces_the_old_and_ends_a_pause(site, door, ada_pin):
     for _ in range(5):
         pin(door, "wrong")
-    assert [pin(door, typed) for typed in (people.renew_pin(site.store, "test", "Ada"), ada_pin)] == [
+    assert [pin(door, typed) for typed in (people.renew_pin(site.store, "test", 1), ada_pin)] == [
         "pin",
         "wrong_pin",
     ]
@@ -88,7 +89,7 @@ def test_wrong_pins_at_many_numbers_pause_the_keypad_for_a_minute_and_no_grant_c
     assert present(door, MATCH) is Reason.MATCH
     clock.now += timedelta(seconds=1)
     assert [pin(door, ada_pin), pin(door, "000000", 13), pin(door, ada_pin)] == ["pin", "wrong_pin", "keypad_paused"]
-    rules.set_door(site.store, "test", None, with_pin="yes")
+    rules.set_door(site.store, "test", None, with_pin=True)
     assert [present(door, MATCH), pin(door, ada_pin)] == [Reason.PIN_NEEDED, Reason.MATCH_AND_PIN]
 
 
@@ -111,7 +112,7 @@ def test_five_denials_pause_biometrics_across_a_restart_but_not_the_pin(alerts, 
 
 
 def test_tries_at_one_member_count_against_them_whoever_else_comes_in_between(site, alerts, door, clock, ada_pin):
-    people.add(site.store, "test", people.Details("Ben"))
+    people.add(site.store, "test", Details("Ben"))
     for _ in range(5):
         present(door, ADAS_FACE)
         assert [present(door, Decision(Outcome.GRANTED, Reason.MATCH, 2)), pin(door, ada_pin)] == ["match", "pin"]
@@ -122,7 +123,7 @@ def test_tries_at_one_member_count_against_them_whoever_else_comes_in_between(si
 
 
 def test_a_stolen_pin_buys_no_more_tries_at_the_face_and_voice(site, door, ada_pin):
-    rules.set_door(site.store, "test", None, with_pin="yes")
+    rules.set_door(site.store, "test", None, with_pin=True)
     for _ in range(5):
         assert [pin(door, ada_pin), present(door, STRANGER)] == [Reason.BIOMETRICS_NEEDED, Reason.NO_MATCH]
     assert [pin(door, ada_pin), present(door, MATCH)] == [Reason.BIOMETRICS_NEEDED, Reason.MEMBER_PAUSED]

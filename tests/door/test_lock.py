@@ -50,7 +50,7 @@ def usb(site, tmp_path):
     board = UsbBoard(tmp_path / "usb-relay")
     board.plug()
     add_output(site.store, "test", Output("Strike", Means.RELAY, str(board.name), 1))
-    rules.set_door(site.store, "test", None, unlock_s="60")
+    rules.set_door(site.store, "test", None, unlock_s=60)
     yield board
     with suppress(FileNotFoundError):
         board.unplug()
@@ -179,7 +179,7 @@ def test_open_hours_go_on_after_a_replug(usb, open_hours, door):
 
 def test_no_second_program_takes_the_door_and_its_orders_leave_open_hours_alone(site, usb, open_hours):
     rules.set_schedule(site.store, "test", "Shop", "daily 0:00-24:00")
-    rules.set_door(site.store, "test", None, unlock_s="0.5")
+    rules.set_door(site.store, "test", None, unlock_s=0.5)
     with running(site):
         until(lambda: usb.board.commands() == ["off", "on"])
         with pytest.raises(DoorRunningError, match="running on this site already"):

@@ -10,12 +10,14 @@ import pytest
 from kiosk.admin import listings, people, rules
 from kiosk.admin.lockdown import begin_lockdown, end_lockdown
 from kiosk.admin.outputs import add_output
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter, Kind
 from kiosk.domain.outputs import Means, Output
 from kiosk.door.health import troubles
 from kiosk.runtime.supervisor import Supervisor
+from kiosk.text.changes import parse_details
 from tests.doors import running, try_pin
 from tests.servers import until
 from tests.store.test_store import run_sql
@@ -39,7 +41,7 @@ def words(machine):
 def test_with_the_server_frozen_a_duress_pin_opens_and_alerts_and_the_door_reports_its_silence(
     site, address, postgres, relay, alerts, start_door, clock
 ):
-    duress, clock.now = people.set_duress_pin(site.store, "test", "Ada"), datetime.now(UTC)
+    duress, clock.now = people.set_duress_pin(site.store, "test", 1), datetime.now(UTC)
     door = start_door()
     server = psutil.Process(int(postgres.sql("postgres", "SELECT pg_read_file('postmaster.pid')")[0][0].split()[0]))
     with supervised(site, door):
@@ -63,7 +65,7 @@ def test_a_connected_door_whose_clock_is_two_days_slow_admits_no_expired_member(
     site, address, alerts, start_door, clock, ada_pin
 ):
     now = datetime.now(UTC)
-    people.edit(site.store, "test", "Ada", people.Details(expires=str(now.astimezone().date() - timedelta(1))))
+    people.edit(site.store, "test", 1, parse_details(expires=str(now.astimezone().date() - timedelta(1))))
     clock.now = now - timedelta(days=2)
     site.store.clock = lambda: clock.now
     site.store.sync()
@@ -108,9 +110,9 @@ def test_a_desk_sees_another_doors_dead_relay(site, join, tmp_path):
 
 def test_a_suspension_reaches_a_running_door_and_its_events_come_back(site, join, ada_pin):
     back = join("Back")
-    rules.set_group(site.store, "test", "everyone", "all", None)
+    rules.set_group(site.store, "test", "everyone", doors=None)
     with running(back) as door, supervised(back, door):
-        people.edit(site.store, "test", "Ada", people.Details(suspended="yes"))
+        people.edit(site.store, "test", 1, Details(suspended=True))
         until(lambda: back.roster.find("Ada").suspended)
         assert door.enter_pin(1, ada_pin).decision.reason is Reason.SUSPENDED
         until(lambda: site.log.find(Filter((Kind.ATTEMPT,), door=2), 1))

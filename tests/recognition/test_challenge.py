@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from kiosk.admin.enrolment import enrol
-from kiosk.admin.people import Details
 from kiosk.domain.challenge import Question
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import MisreadError
 from kiosk.domain.signals import Sound
@@ -98,5 +98,5 @@ def test_sound_that_is_no_answer_stays_out_even_with_the_luckiest_prompt(recogni
 def test_a_take_with_the_wrong_digits_is_named_and_nobody_is_enrolled(recogniser, ada_takes, ada_readings):
     mislabelled = [*ada_readings[:4], (ada_readings[4][0][::-1], ada_readings[4][1]), ada_readings[5]]
     with pytest.raises(MisreadError, match="05862: it does not sound like 26850"):
-        enrol(recogniser, Details("Eve"), actor="test", takes=EnrolmentSamples(ada_takes, True, mislabelled))
+        enrol(recogniser, Details("Eve"), actor="test", samples=EnrolmentSamples(ada_takes, True, mislabelled))
     assert recogniser.site.roster.names() == {1: "Ada"}

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from kiosk.admin.enrolment import add_look, enrol
-from kiosk.admin.people import Details
 from kiosk.capture.recording import Recording
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError, RecordingError
 from kiosk.domain.settings import Settings

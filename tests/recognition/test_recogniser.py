@@ -9,8 +9,8 @@ import pytest
 
 from kiosk.admin import people
 from kiosk.admin.enrolment import enrol
-from kiosk.admin.people import Details
 from kiosk.capture.recording import Recording
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.errors import DoubtfulFaceError, KioskError
 from kiosk.domain.settings import Settings
@@ -102,13 +102,13 @@ def test_the_same_take_twice_is_refused_and_nothing_is_stored(recogniser, ada_ta
             recogniser,
             Details("Eve"),
             actor="test",
-            takes=EnrolmentSamples([*ada_takes[:2], ("again", ada_takes[0][1])], True),
+            samples=EnrolmentSamples([*ada_takes[:2], ("again", ada_takes[0][1])], True),
         )
     assert recogniser.site.roster.names() == {1: "Ada"}
 
 
 def test_a_removal_by_another_program_holds_at_the_next_attempt(recogniser, vision):
-    people.remove(Site(recogniser.site.settings).store, "test", "1")
+    people.remove(Site(recogniser.site.settings).store, "test", 1)
     assert recogniser.identify(read_sample(ADA, vision)).reason is Reason.NOBODY_ENROLLED
 
 
@@ -120,7 +120,7 @@ def test_a_rule_with_other_experts_is_fitted_from_the_stored_features(site, visi
 
 def test_a_damaged_template_shuts_out_that_person_alone(recogniser, vision, home, caplog):
     ben = [(str(n), observe(read_sample(persona("ben", n), vision), None)) for n in (1, 2, 3)]
-    enrol(recogniser, Details("Ben"), actor="test", takes=EnrolmentSamples(ben, True))
+    enrol(recogniser, Details("Ben"), actor="test", samples=EnrolmentSamples(ben, True))
     with closing(sqlite3.connect(home / "kiosk.db")) as connection, connection:
         connection.execute("UPDATE records SET sealed = x'00' WHERE kind = 'templates' AND key = '1'")
     restarted = Recogniser(recogniser.site)
@@ -138,7 +138,7 @@ def real(data, models, tmp_path_factory):
             (str(m), observe(read_sample(javanese(data, person, 2, m), vision), recogniser.networks))
             for m in (1, 3, 4, 5, 6)
         ]
-        enrol(recogniser, Details(f"j{person}"), actor="test", takes=EnrolmentSamples(takes, True))
+        enrol(recogniser, Details(f"j{person}"), actor="test", samples=EnrolmentSamples(takes, True))
     return recogniser, vision
 
 
@@ -168,7 +168,10 @@ def test_a_take_in_quite_another_voice_is_not_enrolled(data, real):
     ]
     with pytest.raises(KioskError, match="c: the voice is not the one in"):
         enrol(
-            recogniser, Details("Two"), actor="test", takes=EnrolmentSamples(list(zip("abc", takes, strict=True)), True)
+            recogniser,
+            Details("Two"),
+            actor="test",
+            samples=EnrolmentSamples(list(zip("abc", takes, strict=True)), True),
         )
 
 
@@ -180,7 +183,7 @@ def test_takes_of_two_people_are_not_enrolled_as_one(data, real):
             recogniser,
             Details("Two"),
             actor="test",
-            takes=EnrolmentSamples([(c.name, recogniser.observe(read_sample(c, vision))) for c in clips], True),
+            samples=EnrolmentSamples([(c.name, recogniser.observe(read_sample(c, vision))) for c in clips], True),
         )
 
 
@@ -194,7 +197,7 @@ def test_in_a_mixed_gallery_each_is_judged_by_what_they_enrolled_with_until_they
         early,
         Details("j5"),
         actor="test",
-        takes=EnrolmentSamples([(c.name, early.observe(read_sample(c, vision))) for c in clips], True),
+        samples=EnrolmentSamples([(c.name, early.observe(read_sample(c, vision))) for c in clips], True),
     )
     recogniser = Recogniser(Site(Settings(home=home, models=models)))
     assert [p.lacks(recogniser.network_names, False) for p in recogniser.site.roster.everyone()] == [

@@ -28,6 +28,7 @@ from kiosk.recognition.pauses import has_ended
 from kiosk.runtime.pipeline import CapturePipeline
 from kiosk.runtime.runner import AttemptRunner
 from kiosk.store.site import Site
+from kiosk.text.changes import parse_details
 from tests.media import BABBLE, actor, persona, samples
 from tests.servers import until
 
@@ -183,7 +184,7 @@ def test_a_late_answer_opens_only_for_someone_who_was_given_more_time(
     site, open_runner, monkeypatch, more_time, reason
 ):
     monkeypatch.setattr("kiosk.runtime.runner.USUAL", Pace(8, 0, 2))
-    people.edit(site.store, "test", "Ada", people.Details(more_time=more_time))
+    people.edit(site.store, "test", 1, parse_details(more_time=more_time))
     runner = open_runner(actor("ada").devices, challenge=Challenge.ONLY)
     assert runner.attempt(threading.Event(), unhurried=True).decision.reason is reason
 

@@ -1,6 +1,7 @@
 import pytest
 
 from kiosk.admin import people
+from kiosk.domain.changes import Details
 from kiosk.domain.settings import Settings
 from kiosk.store import backup
 from kiosk.store.custody import rotate_key
@@ -29,23 +30,23 @@ def restored(file):
 
 
 def test_someone_who_is_removed_during_a_backup_is_in_neither_it_nor_a_draft(kiosk, either, home, tmp_path, meanwhile):
-    people.add(either.store, "test", people.Details("Ben"))
-    meanwhile.append(lambda: people.remove(either.store, "test", "Ben"))
+    people.add(either.store, "test", Details("Ben"))
+    meanwhile.append(lambda: people.remove(either.store, "test", either.roster.find("Ben").number))
     assert kiosk("backup", tmp_path / "backup").status == 0
     assert [person.name for person in restored(tmp_path / "backup")] == ["Ada"]
     assert list(tmp_path.rglob("*.part")) == []
 
 
 def test_a_backup_outlasts_a_withdrawal_and_a_change_of_key(kiosk, site, tmp_path, meanwhile):
-    meanwhile += [lambda: people.withdraw_consent(site.store, "test", "Ada"), lambda: rotate_key(site.store, "test")]
+    meanwhile += [lambda: people.withdraw_consent(site.store, "test", 1), lambda: rotate_key(site.store, "test")]
     assert kiosk("backup", tmp_path / "backup").status == 0
     assert [person.takes for person in restored(tmp_path / "backup")] == [0]
 
 
 def test_a_backup_finishes_however_many_are_removed_and_says_if_it_holds_one(kiosk, site, tmp_path, meanwhile):
     for name in "BCDE":
-        people.add(site.store, "test", people.Details(name))
-        meanwhile.append(lambda name=name: people.remove(site.store, "test", name))
+        people.add(site.store, "test", Details(name))
+        meanwhile.append(lambda name=name: people.remove(site.store, "test", site.roster.find(name).number))
     assert "back up again" in kiosk("backup", tmp_path / "backup").out
     assert [person.name for person in restored(tmp_path / "backup")] == ["Ada", "D", "E"]
 
@@ -61,5 +62,5 @@ def test_a_damaged_site_never_takes_the_place_of_an_earlier_backup(kiosk, site, 
 def test_an_erasure_deletes_the_draft_of_a_backup_that_was_killed(site, home):
     (home / "backup-killed.part").mkdir()
     (home / "backup-killed.part" / "kiosk.db").touch()
-    people.remove(site.store, "test", "Ada")
+    people.remove(site.store, "test", 1)
     assert list(home.glob("*.part")) == []

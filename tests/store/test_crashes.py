@@ -16,6 +16,7 @@ import resource, sys
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Settings
 from kiosk.admin import people
+from kiosk.domain.changes import Details
 from kiosk.store.site import Site
 from kiosk.store.custody import rotate_key
 from kiosk.store.roster import Biometrics, Learnt
@@ -28,7 +29,7 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
 print("ready", flush=True)
 try:
     while True:
-        person, pin = people.add(site.store, "test", people.Details("Copy"), biometrics)
+        person, pin = people.add(site.store, "test", Details("Copy"), biometrics)
         print("person", person.number, flush=True)
         print("event", door.enter_pin(person.number, pin).event.uid.hex(), flush=True)
         site.store.sync()

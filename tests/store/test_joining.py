@@ -24,7 +24,7 @@ def test_everyone_gains_a_new_door_only_when_the_operator_says_so(site, run_join
 
     run_join("Desk", "--desk")
     assert doors_of_everyone() == (1,)
-    rules.set_group(site.store, "test", "Guards", "all", None)
+    rules.set_group(site.store, "test", "Guards", doors=None)
     said = run_join("Vault")
     assert doors_of_everyone() == (1, 2)
     assert ("may use it: Guards." in said, "kiosk groups set" in said, "locked" in said) == (True, True, False)

@@ -11,6 +11,7 @@ import pytest
 from sqlalchemy import event
 
 from kiosk.admin import people
+from kiosk.domain.changes import Details
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind
 from tests.store.test_store import run_sql
@@ -64,7 +65,7 @@ def test_a_slow_answer_from_a_live_server_is_waited_for(site, address):
 
 def test_the_copy_is_free_whenever_a_sync_asks_the_server_anything(site, join):
     back, free = join("Back"), []
-    people.add(site.store, "test", people.Details("Ben"))
+    people.add(site.store, "test", Details("Ben"))
 
     @event.listens_for(back.store.master._engine, "before_cursor_execute")
     def write_to_the_copy(*_):
@@ -85,7 +86,7 @@ def test_a_door_leaves_signs_of_life_while_changes_keep_coming(site, join, monke
     run_sql(site.store.master, "UPDATE notes SET at = at - interval '1 hour'")
     monkeypatch.setattr("kiosk.store.store.datetime", Clock)
     for ahead_s in (10, 20, 30):
-        people.add(site.store, "test", people.Details(f"After {ahead_s} s"))
+        people.add(site.store, "test", Details(f"After {ahead_s} s"))
         back.store.sync()
     [(heard,)] = run_sql(site.store.master, "SELECT at FROM notes WHERE name = 'door 2 is alive'")
     assert datetime.now(UTC) - heard.replace(tzinfo=UTC) < timedelta(minutes=30)

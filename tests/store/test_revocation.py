@@ -9,6 +9,7 @@ from sqlalchemy import make_url
 
 from kiosk.admin import people
 from kiosk.domain.access import Role
+from kiosk.domain.changes import Details
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind
 from kiosk.store import replica
@@ -70,7 +71,7 @@ def test_a_door_keeps_its_copy_through_each_stage_of_pg_restore_and_then_goes_on
         restore("--data-only", "--table", table, clean=False)
         assert [state(site), state(back)] == [(["Ada"], "cut off")] * 2
     with pytest.raises(KioskError, match="no record of this machine"):
-        people.add(site.store, "test", people.Details("Ben"))
+        people.add(site.store, "test", Details("Ben"))
     restore("--no-acl")
     assert [state(site), state(back)] == [(["Ada"], None), (["Ada"], "cut off")]
     assert "run kiosk site join" in str(back.store.trouble)
@@ -90,7 +91,7 @@ def test_a_door_whose_rights_are_lost_gets_its_place_back_by_joining_again(site,
 def test_a_restore_to_before_the_first_change_of_key_cuts_doors_off_until_they_join_again(site, address, join, dump):
     back = join("Back")
     restore = dump()
-    people.add(site.store, "test", people.Details("Lost"))
+    people.add(site.store, "test", Details("Lost"))
     rotate_key(site.store, "test")
     late = join("Late")
     back.store.sync()

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from kiosk.admin import people
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter, Kind
@@ -30,7 +31,7 @@ def test_erasure_reaches_another_doors_own_copy(site, join):
     back = join("Back")
     [(sealed,)] = run_sql(back.store.copy, "SELECT sealed FROM records WHERE kind = 'templates'")
     assert any(sealed[at : at + 20] in stored_bytes(back.settings.home) for at in (5000, 5020))
-    people.remove(site.store, "test", "Ada")
+    people.remove(site.store, "test", 1)
     back.store.sync()
     assert not any(sealed[at : at + 20] in stored_bytes(back.settings.home) for at in (5000, 5020))
     assert back.roster.is_empty()
@@ -44,7 +45,7 @@ def test_cut_off_a_door_works_for_72_hours_and_then_uploads_each_event_once(site
         back.store.sync()
         tried = [try_pin(back, 1, ada_pin, now + timedelta(hours=hours)) for hours in (0, 71.9, 72.1, -1)]
         with pytest.raises(KioskError, match="shared database"):
-            people.add(back.store, "test", people.Details("Ben"))
+            people.add(back.store, "test", Details("Ben"))
     finally:
         postgres.start()
     assert [attempt.decision.reason for attempt in tried] == ["pin", "pin", "cut_off_too_long", "cut_off_too_long"]
@@ -127,11 +128,11 @@ def test_a_door_follows_a_database_that_was_restored_from_an_earlier_state(site,
     for table in shared:
         run_sql(site.store.master, f"CREATE TABLE saved_{table} AS SELECT * FROM {table}")
     for name in ("Lost", "Lost too"):
-        people.add(site.store, "test", people.Details(name))
+        people.add(site.store, "test", Details(name))
     back.store.sync()
     assert len(back.roster.names()) == 3  # and so they are in its memory, as in a running door's
     for table in shared:
         run_sql(site.store.master, f"DELETE FROM {table}; INSERT INTO {table} SELECT * FROM saved_{table}")
-    people.add(site.store, "test", people.Details("Since"))
+    people.add(site.store, "test", Details("Since"))
     back.store.sync()
     assert back.roster.names() == site.roster.names() == {1: "Ada", 2: "Since"}

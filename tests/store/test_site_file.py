@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from kiosk.admin import people
+from kiosk.domain.changes import Details
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Settings
 from kiosk.store.backup import restore
@@ -72,7 +73,7 @@ def test_a_running_program_does_not_make_its_lost_database_again(site, home, los
 
 def test_a_folder_may_have_any_name(tmp_path):
     home = tmp_path / "Tür? 100%20 #1 &mode=ro"
-    people.add(Site(Settings(home=home)).store, "test", people.Details("Ben"))
+    people.add(Site(Settings(home=home)).store, "test", Details("Ben"))
     assert (names_at(home), list(tmp_path.iterdir())) == (["Ben"], [home])
 
 
@@ -81,7 +82,7 @@ def test_a_first_start_that_is_killed_at_any_step_is_finished_by_the_next(home, 
     folders = killed_at_each_step(home, tmp_path / "copies")
     assert any((folder / "site.key").exists() and not (folder / "kiosk.db").exists() for folder in folders)
     for folder in folders:
-        people.add(Site(Settings(home=folder)).store, "test", people.Details("Ben"))
+        people.add(Site(Settings(home=folder)).store, "test", Details("Ben"))
         assert names_at(folder) == ["Ben"]
 
 

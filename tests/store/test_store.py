@@ -11,6 +11,7 @@ from sqlalchemy import text
 
 from kiosk.admin import people
 from kiosk.admin.settings import load_settings
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Decision, Outcome, Reason, Trace, Vote
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Event, Filter, Kind
@@ -31,7 +32,7 @@ def add(site, name):
     biometrics = Biometrics.of(
         site.roster.enrolment(site.roster.find("1")), Learnt(*site.roster.templates(1), bytes(99)), "I agree"
     )
-    return people.add(site.store, "test", people.Details(name), biometrics)
+    return people.add(site.store, "test", Details(name), biometrics)
 
 
 def run_sql(database, statement):
@@ -96,7 +97,7 @@ def test_a_newer_database_is_refused_and_nothing_is_written_to_it(either):
     run_sql(either.store.master, "UPDATE alembic_version SET version_num = '9999'")
     before = run_sql(either.store.master, "SELECT * FROM site")
     with pytest.raises(KioskError, match="newer version"):
-        people.add(either.store, "test", people.Details("Ben"))
+        people.add(either.store, "test", Details("Ben"))
     assert run_sql(either.store.master, "SELECT * FROM site") == before
 
 
@@ -111,12 +112,12 @@ def test_removal_leaves_nothing_of_a_person_in_the_files_and_the_log_still_verif
     with either.store.copy.connected(writing=False) as reader:  # so that there is a journal, as in a running app
         reader.execute(text("SELECT * FROM site"))
         person, pin = add(either, "Zebediah Quux")
-        people.edit(either.store, "test", "2", people.Details(name="Zebediah Q. Quux"))
+        people.edit(either.store, "test", 2, Details(name="Zebediah Q. Quux"))
         try_pin(either, 2, pin)
         sealed = run_sql(either.store.copy, "SELECT sealed FROM records WHERE key = '2' AND kind != 'guesses'")
         pieces = [blob[at : at + 16] for (blob,) in sealed for at in (20, 40, len(blob) - 20)]
         assert sum(piece in stored_bytes(home) for piece in pieces) > 10
-    people.remove(either.store, "test", str(person.number))
+    people.remove(either.store, "test", person.number)
     left = stored_bytes(home)
     assert not any(trace in left for trace in (b"Zebediah", *pieces))
     assert run_sql(either.store.master, "SELECT sealed FROM records WHERE key = '2' AND sealed IS NOT NULL") == []

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit
 
 from kiosk.admin import people
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Outcome
 from kiosk.domain.settings import Challenge, Theme
 from kiosk.domain.signals import Frame
@@ -55,7 +56,7 @@ def test_an_external_button_starts_an_attempt_and_more_time_is_offered_once_some
     assert not door.more_time.isVisible()
     os.write(theirs, b"1")
     wait(lambda: door.headline.text() == "Welcome, Ada")
-    people.edit(site.store, "test", "Ada", people.Details(more_time="yes"))
+    people.edit(site.store, "test", 1, Details(more_time=True))
     wait(door.more_time.isVisible)
     os.close(theirs)
     wait(lambda: "button" in door.window().problem.text())

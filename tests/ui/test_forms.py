@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox
 from kiosk.admin import people, rules
 from kiosk.domain.access import SitePolicy
 from kiosk.store.transaction import DOOR, GROUP, SCHEDULE
+from kiosk.text.changes import parse_details
+from kiosk.text.dates import parse_days
 from tests.damage import damage
 from tests.ui.test_office import show
 
@@ -16,8 +18,8 @@ from tests.ui.test_office import show
 @pytest.fixture
 def store(site):
     rules.set_schedule(site.store, "test", "Nights", "daily 22:00-06:00")
-    rules.set_group(site.store, "test", "Cleaners", "Main door", "always")
-    rules.add_holiday(site.store, "test", "2031-12-25", "Christmas")
+    rules.set_group(site.store, "test", "Cleaners", doors=(1,), schedule=None)
+    rules.add_holiday(site.store, "test", parse_days("2031-12-25"), "Christmas")
     return site.store
 
 
@@ -56,7 +58,7 @@ def form(site, store, open_window, wait):
 
 def test_correcting_a_name_keeps_what_was_set_meanwhile(store, form):
     send = form("people", "Edit", "Ada")
-    people.edit(store, "test", "Ada", people.Details(groups="Cleaners", expires="2031-01-04", suspended="yes"))
+    people.edit(store, "test", 1, parse_details(groups="Cleaners", expires="2031-01-04", suspended="yes"))
     assert send(name="Ada Example") == ""
     ada = store.directory().person("Ada Example")
     assert (ada.groups, ada.expires, ada.suspended) == (("Cleaners",), date(2031, 1, 4), True)
@@ -64,7 +66,7 @@ def test_correcting_a_name_keeps_what_was_set_meanwhile(store, form):
 
 def test_renaming_a_door_keeps_the_pin_that_was_demanded_meanwhile(store, form):
     send = form("doors", "Edit", "Main door")
-    rules.set_door(store, "test", None, with_pin="yes")
+    rules.set_door(store, "test", None, with_pin=True)
     assert send(name="Front") == ""
     door = store.directory().get(DOOR, 1)
     assert (door.name, door.with_pin) == ("Front", True)
@@ -72,13 +74,13 @@ def test_renaming_a_door_keeps_the_pin_that_was_demanded_meanwhile(store, form):
 
 def test_editing_a_group_a_schedule_or_the_policy_keeps_what_was_set_meanwhile(store, form):
     send = form("groups", "Edit", "Cleaners")
-    rules.set_group(store, "test", "Cleaners", None, "Nights")
+    rules.set_group(store, "test", "Cleaners", schedule="Nights")
     send(doors="all")
     send = form("schedules", "Edit", "Nights")
     rules.set_schedule(store, "test", "Nights", "mon 22:00-23:00")
     send()
     send = form("site", "Policy")
-    rules.set_policy(store, "test", {"offline_hours": "1"})
+    rules.set_policy(store, "test", {"offline_hours": 1})
     send(log_days="30")
     site = store.directory()
     assert asdict(site.get(GROUP, "Cleaners")) == {"name": "Cleaners", "doors": None, "schedule": "Nights"}
@@ -91,7 +93,7 @@ def test_editing_a_group_a_schedule_or_the_policy_keeps_what_was_set_meanwhile(s
 
 def test_a_field_that_someone_else_has_changed_too_is_refused(store, form):
     send = form("people", "Edit", "Ada")
-    people.edit(store, "test", "Ada", people.Details(expires="2031-01-04"))
+    people.edit(store, "test", 1, parse_details(expires="2031-01-04"))
     assert "“Last day” has been changed since" in send(name="Ada Example", expires="2035-01-01")
     assert store.directory().person("Ada").expires == date(2031, 1, 4)
 
@@ -106,7 +108,7 @@ def test_editing_brings_back_no_group_or_schedule_that_has_gone(store, form):
 
 
 def test_a_group_whose_schedule_is_damaged_does_not_become_always(site, store, form):
-    rules.set_group(store, "test", "Cleaners", None, "Nights")
+    rules.set_group(store, "test", "Cleaners", schedule="Nights")
     damage(site, "schedule", "Nights")
     form("groups", "Edit", "Cleaners")(doors="all")
     assert store.directory().get(GROUP, "Cleaners").schedule == "Nights"
@@ -140,7 +142,7 @@ def test_a_visitors_doors_must_be_chosen(store, form):
 
 
 def test_the_form_of_a_damaged_policy_needs_every_value(site, store, form):
-    rules.set_policy(store, "test", {"erase_after_days": "3000"})
+    rules.set_policy(store, "test", {"erase_after_days": 3000})
     damage(site, "policy", "site")
     assert "is damaged" in form("site", "Policy")(log_days="30")
     assert form("site", "Policy")(**dict.fromkeys(asdict(SitePolicy()), "9")) == ""

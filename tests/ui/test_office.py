@@ -10,6 +10,7 @@ from kiosk.admin import operators, rules
 from kiosk.admin.outputs import add_output
 from kiosk.admin.settings import change_settings, load_settings
 from kiosk.capture.devices import choose_devices
+from kiosk.domain.access import Role
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter
@@ -102,7 +103,7 @@ def test_an_idle_operator_is_signed_out_and_what_was_open_is_closed(qtbot, wait,
     window.office.enrolment.name.setText("Half done")
     show(window, window.office.people)
     window.office.people.buttons["Add"].click()
-    rules.set_policy(site.store, "test", {"idle_minutes": "0.01"})
+    rules.set_policy(site.store, "test", {"idle_minutes": 0.01})
     wait(lambda: window.backend.operator is None)
     assert (window.door.isVisible(), window.office.people.form, window.office.enrolment.name.text()) == (True, None, "")
     qtbot.keyClick(window.pages, Qt.Key.Key_Tab, Qt.KeyboardModifier.ControlModifier)
@@ -112,7 +113,7 @@ def test_an_idle_operator_is_signed_out_and_what_was_open_is_closed(qtbot, wait,
 
 def test_a_door_starts_in_full_screen_offers_no_set_up_and_takes_an_operator_to_leave(qtbot, wait, home, open_window):
     site = Site(Settings(home=home, offer_networks=False))
-    rules.set_door(site.store, "test", None, role="door")
+    rules.set_door(site.store, "test", None, role=Role.DOOR)
     window = open_window(site, signed_in=False)
     assert (window.isFullScreen(), window.door.isVisible(), window.pages.tabBar().isVisible()) == (True, True, False)
     window.account.click()
@@ -127,7 +128,7 @@ def test_a_door_starts_in_full_screen_offers_no_set_up_and_takes_an_operator_to_
 
 
 def test_a_desk_shows_no_door(site, open_window):
-    rules.set_door(site.store, "test", None, role="desk")
+    rules.set_door(site.store, "test", None, role=Role.DESK)
     window = open_window(site, signed_in=False)
     assert (window.sign_in.isVisible(), window.sign_in.back.isVisible(), window.pages.isTabEnabled(0)) == (
         True,

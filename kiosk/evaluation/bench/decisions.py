@@ -10,7 +10,7 @@ import numpy as np
 
 from kiosk.admin import people
 from kiosk.admin.enrolment import enrol
-from kiosk.admin.people import Details
+from kiosk.domain.changes import Details
 from kiosk.domain.signals import Sound
 from kiosk.evaluation.bench.cast import BenchCast, Probe
 from kiosk.evaluation.bench.measure import Figures, ms, resident_mb
@@ -102,7 +102,7 @@ def enrolment_ms(runner: AttemptRunner, cast: BenchCast, member: int) -> tuple[f
     """The member is removed and enrolled anew. With the time come their new number, and their bytes in the store."""
     store, times_ms = runner.site.store, []
     for _ in range(3):
-        people.remove(store, "bench", str(member))
+        people.remove(store, "bench", member)
         runner.recogniser.refresh()
         times_ms.append(ms(lambda: enrol(runner.recogniser, Details("Member"), cast.member, "bench")))
         member = runner.site.roster.find("Member").number

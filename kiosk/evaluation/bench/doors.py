@@ -12,6 +12,7 @@ import numpy as np
 from kiosk.admin import people
 from kiosk.admin.settings import settings_without_file
 from kiosk.domain.access import Role
+from kiosk.domain.changes import Details
 from kiosk.domain.events import Filter, Kind
 from kiosk.door.service import DoorService
 from kiosk.evaluation.bench.measure import Figures, median_ms, ms
@@ -33,7 +34,7 @@ def many_doors(url: DatabaseUrl, folder: Path, detail: Detail) -> Figures:
             for n in range(DOORS + 1)
         )
         stack.callback(desk.close)
-        people.add(desk.store, "bench", people.Details("Member"))
+        people.add(desk.store, "bench", Details("Member"))
         move_site(desk.store, url, passphrase, "bench")
         for index, door in enumerate(doors):
             stack.callback(door.close)
@@ -48,7 +49,7 @@ def many_doors(url: DatabaseUrl, folder: Path, detail: Detail) -> Figures:
         for suspended in (True, False) * (_ROUNDS // 2):
             logged = [pool.submit(ms, partial(service.present_biometrics, detail)) for service in services]
             started_s = time.perf_counter()
-            people.edit(desk.store, "bench", "1", people.Details(suspended=str(suspended)))
+            people.edit(desk.store, "bench", 1, Details(suspended=suspended))
             for door in doors:
                 while door.roster.find("1").suspended != suspended and time.perf_counter() - started_s < 60:
                     time.sleep(0.05)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from kiosk.admin.enrolment import enrol
-from kiosk.admin.people import Details
 from kiosk.capture.source import Devices
+from kiosk.domain.changes import Details
 from kiosk.domain.settings import Settings
 from kiosk.door.service import DoorService
 from kiosk.evaluation.bench import cast, decisions, programs, rivals

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kiosk.domain.errors import KioskError
-from kiosk.files.sheets import label, read_rows
+from kiosk.files.sheets import read_rows
+from kiosk.text.names import label
 from kiosk.text.numbers import parse_digits
 
 _COLUMNS = ("path", "person", "phrase", "session", "kind", "split", "sex", "digits")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from kiosk.admin.explanation import OUTCOME_WORDS
-from kiosk.admin.listings import Search
+from kiosk.admin.log_search import Search
 from kiosk.domain.decision import Outcome, Reason
 from kiosk.domain.events import Event, Kind
 from kiosk.store.log import LoggedAttempt

@@ -5,7 +5,7 @@ from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from kiosk.admin.explanation import OUTCOME_WORDS
-from kiosk.admin.listings import Search
+from kiosk.admin.log_search import Search
 from kiosk.domain.decision import Outcome
 from kiosk.store.directory import MemberIndex
 from kiosk.text.messages import as_odds

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from kiosk.admin.explanation import OUTCOME_WORDS
-from kiosk.admin.listings import Search
+from kiosk.admin.log_search import Search
 from kiosk.admin.trends import Trends, trends
 from kiosk.domain.decision import Outcome
 from kiosk.store.statistics import Day, Hour

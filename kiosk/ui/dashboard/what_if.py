@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from kiosk.admin.explanation import OUTCOME_WORDS
-from kiosk.admin.listings import Search
+from kiosk.admin.log_search import Search
 from kiosk.admin.settings import with_changes
 from kiosk.domain.decision import Decision
 from kiosk.domain.errors import KioskError

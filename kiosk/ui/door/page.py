@@ -206,7 +206,7 @@ class DoorPage(Translated):
     def _check_pin(self, number: int, pin: str) -> None:
         door, site = self._backend.door, self._backend.site
         self._say(words.READY, self._blank, busy=True)
-        self._backend.clerk.run(
+        self._backend.quick.run(
             lambda: (door.enter_pin(number, pin), site.store.directory().members), self._answer, self._fail
         )
 

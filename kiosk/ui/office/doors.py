@@ -5,7 +5,7 @@ from collections.abc import Callable
 from kiosk.admin import listings, rules
 from kiosk.admin.lockdown import Reach, begin_lockdown, end_lockdown
 from kiosk.admin.outputs import add_output, remove_output
-from kiosk.admin.values import Precondition
+from kiosk.admin.records import Precondition
 from kiosk.domain.access import Role
 from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Means, Output
@@ -14,6 +14,7 @@ from kiosk.store.directory import Directory
 from kiosk.store.sharing import revoke_door
 from kiosk.store.store import Store
 from kiosk.store.transaction import DOOR
+from kiosk.text.changes import parse_door_changes
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input, Values
 from kiosk.ui.office.panel import Action, Edit, Panel
@@ -45,17 +46,20 @@ def door_panels(backend: Backend) -> list[Panel]:
         ]
 
     def edit_door(row: Values, changes: Values, precondition: Precondition) -> None:
-        rules.set_door(store, backend.actor, row["number"], **changes, precondition=precondition)
+        rules.set_door(
+            store, backend.actor, int(row["number"]), precondition=precondition, **parse_door_changes(**changes)
+        )
 
     def order(instruction: Instruction, output: str = "") -> str:
         backend.door.order(instruction, backend.actor, output)
         return "Done."
 
-    def lock_down(title: str, change: Callable[[Store, str, str | None], Reach], about: str) -> Action:
+    def lock_down(title: str, change: Callable[[Store, str, int | None], Reach], about: str) -> Action:
         def job(_: Values, values: Values) -> str | None:
             if values["door"] == _CHOOSE:
                 raise KioskError("choose where")
-            reach = change(store, backend.actor, None if values["door"] == _ALL else values["door"])
+            number = None if values["door"] == _ALL else store.rules().door(values["door"]).number
+            reach = change(store, backend.actor, number)
             return reach.warning if reach.unheard else None
 
         def places() -> list[str]:

@@ -2,7 +2,9 @@
 
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
-from kiosk.admin.listings import Row, Search, event_rows, export_log_to
+from kiosk.admin.listings import Row
+from kiosk.admin.log_export import event_rows, export_log_to
+from kiosk.admin.log_search import Search
 from kiosk.domain.decision import Outcome
 from kiosk.domain.events import Event, Kind
 from kiosk.store.site import Site
@@ -24,7 +26,9 @@ class LogPage(Panel):
             ),
             Action(
                 "Export",
-                lambda _, values: export_log_to(site, backend.actor, self._search, path_of(values)),
+                lambda _, values: export_log_to(
+                    site, backend.actor, self._search.parsed(site.store.directory()), path_of(values)
+                ),
                 lambda _: [Field("file", "CSV file", "~/kiosk-log.csv", input=Input.FILE_TO_WRITE)],
                 "Every event that matches the filters.",
                 on_row=False,

@@ -9,8 +9,11 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
 from kiosk.admin.listings import Listing, Row
-from kiosk.admin.values import Precondition
-from kiosk.domain.errors import KioskError
+from kiosk.admin.records import Precondition
+from kiosk.domain.errors import (
+    KioskError,
+    StaleError,
+)
 from kiosk.store.directory import Directory
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
@@ -53,7 +56,7 @@ class Edit:
             def precondition(now: Directory) -> None:
                 for seen, stored in zip(shown, self.fields(now, row), strict=True):
                     if seen.name in changes and stored.value not in (seen.value, changes[seen.name]):
-                        raise KioskError(
+                        raise StaleError(
                             f"“{seen.label}” has been changed since this form was opened, so nothing was saved; "
                             "close it and look again"
                         )
@@ -186,7 +189,7 @@ class Panel(QWidget):
             words = action.job(row, values)
             return words if isinstance(words, str) else None
 
-        worker = self._backend.locksmith if action.urgent else self._backend.office
+        worker = self._backend.urgent if action.urgent else self._backend.office
         about, fields = action.about.format_map(row), action.fields(row)
         form = self.form = Form(self, worker, self._title, action.title, about, fields, job, edits)
         form.finished.connect(self._closed)

@@ -4,10 +4,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from kiosk.admin import listings, people
+from kiosk.admin.export import export_person
 from kiosk.admin.importing import import_people
 from kiosk.domain.errors import KioskError
 from kiosk.domain.person import EVERYONE, Person
+from kiosk.text.changes import parse_details
 from kiosk.text.dates import DateOrder, moment_text
+from kiosk.text.values import TYPED
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input, Values
 from kiosk.ui.office.panel import Action, Edit, Panel
@@ -20,6 +23,10 @@ def path_of(values: Values, name: str = "file") -> Path:
     if not values[name].strip():
         raise KioskError("choose a file")
     return Path(values[name].strip()).expanduser()
+
+
+def _number(row: Values) -> int:
+    return int(row["number"])
 
 
 def _details(person: Person) -> list[Field]:
@@ -50,11 +57,11 @@ def people_page(backend: Backend) -> Panel:
     store = backend.site.store
 
     def add(_: Values, values: Values) -> str:
-        person, pin = people.add(store, backend.actor, people.Details(**values))
+        person, pin = people.add(store, backend.actor, parse_details(**values, style=TYPED))
         return f"{person.name} is member {person.number}, with PIN {pin}. Note it now: it is not shown again."
 
     def duress(row: Values, values: Values) -> str | None:
-        pin = people.set_duress_pin(store, backend.actor, row["number"], values["clear"] == "no")
+        pin = people.set_duress_pin(store, backend.actor, _number(row), values["clear"] == "no")
         return pin and f"The duress PIN of {row['name']} is {pin}."
 
     def import_file(_: Values, values: Values) -> str:
@@ -62,7 +69,8 @@ def people_page(backend: Backend) -> Panel:
         plan = import_people(
             store, backend.actor, path_of(values), dry_run, values["leavers"] == "yes", _ORDERS[values["dates"]]
         )
-        return "\n".join([f"{'Would be: ' * dry_run}{plan.summary()}.", *plan.notices, *plan.lines()[:_MOST_LINES]])
+        summary = f"Would be: {plan.summary()}." if dry_run else f"{plan.summary()}."
+        return "\n".join([summary, *plan.notices, *plan.lines()[:_MOST_LINES]])
 
     importing = [
         Field("file", "CSV file", input=Input.FILE_TO_READ),
@@ -82,13 +90,13 @@ def people_page(backend: Backend) -> Panel:
         Edit(
             "Edit",
             lambda row, changes, precondition: people.edit(
-                store, backend.actor, row["number"], people.Details(**changes), precondition
+                store, backend.actor, _number(row), parse_details(**changes, style=TYPED), precondition
             ),
-            lambda site, row: _details(site.person(row["number"])),
+            lambda site, row: _details(site.member(_number(row))),
         ),
         Action(
             "New PIN",
-            lambda row, _: f"The PIN of {row['name']} is now {people.renew_pin(store, backend.actor, row['number'])}.",
+            lambda row, _: f"The PIN of {row['name']} is now {people.renew_pin(store, backend.actor, _number(row))}.",
             about="The present PIN of {name} stops working.",
         ),
         Action(
@@ -99,18 +107,18 @@ def people_page(backend: Backend) -> Panel:
         ),
         Action(
             "Export",
-            lambda row, values: people.export(store, backend.actor, row["number"], path_of(values)),
+            lambda row, values: export_person(store, backend.actor, _number(row), path_of(values)),
             lambda row: [Field("file", "ZIP file", f"~/member-{row['number']}.zip", input=Input.FILE_TO_WRITE)],
             "All that is held on {name}. The file is not encrypted.",
         ),
         Action(
             "Erase biometrics",
-            lambda row, _: people.withdraw_consent(store, backend.actor, row["number"]),
+            lambda row, _: people.withdraw_consent(store, backend.actor, _number(row)),
             about="{name} goes on with their PIN. This cannot be undone.",
         ),
         Action(
             "Remove",
-            lambda row, _: people.remove(store, backend.actor, row["number"]),
+            lambda row, _: people.remove(store, backend.actor, _number(row)),
             about="The name, biometrics and PIN of {name} are erased at every door. This cannot be undone.",
         ),
     ]

@@ -4,10 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from kiosk.admin import listings, rules
-from kiosk.admin.values import Precondition
-from kiosk.domain.errors import KioskError
+from kiosk.admin.records import Precondition
+from kiosk.domain.errors import (
+    AlreadyExistsError,
+    KioskError,
+)
 from kiosk.store.directory import Directory
 from kiosk.store.transaction import GROUP, HOLIDAY, SCHEDULE, RecordKind
+from kiosk.text.changes import parse_group_changes
 from kiosk.text.dates import parse_days
 from kiosk.text.names import clean_label
 from kiosk.ui.backend import Backend
@@ -29,10 +33,11 @@ def rule_panels(backend: Backend) -> list[Panel]:
         if not (values["doors"].strip() and values["schedule"]):
             raise KioskError("choose the group's doors and its schedule")
         is_new = _absent(GROUP, [clean_label(values["name"])])
-        rules.set_group(store, backend.actor, values["name"], values["doors"], values["schedule"], is_new)
+        save_group(values, values, is_new)
 
-    def edit_group(row: Values, changes: Values, precondition: Precondition) -> None:
-        rules.set_group(store, backend.actor, row["name"], changes.get("doors"), changes.get("schedule"), precondition)
+    def save_group(row: Values, changes: Values, precondition: Precondition) -> None:
+        parsed = parse_group_changes(changes.get("doors"), changes.get("schedule"), store.rules().door)
+        rules.set_group(store, backend.actor, row["name"], precondition=precondition, **parsed)
 
     def add_schedule(_: Values, values: Values) -> None:
         is_new = _absent(SCHEDULE, [clean_label(values["name"])])
@@ -42,12 +47,12 @@ def rule_panels(backend: Backend) -> list[Panel]:
         rules.set_schedule(store, backend.actor, row["name"], changes["hours"], precondition)
 
     def add_holiday(_: Values, values: Values) -> None:
-        is_new = _absent(HOLIDAY, parse_days(values["day"]))
-        rules.add_holiday(store, backend.actor, values["day"], values["name"], is_new)
+        days = parse_days(values["day"])
+        rules.add_holiday(store, backend.actor, days, values["name"], _absent(HOLIDAY, days))
 
     groups: list[Action | Edit] = [
         Action("Add", add_group, lambda _: [_NAME, *_group_fields(store.directory(), "", "")], on_row=False),
-        Edit("Edit", edit_group, _stored_group_fields, "The group {name}."),
+        Edit("Edit", save_group, _stored_group_fields, "The group {name}."),
         Action(
             "Remove", lambda row, _: rules.remove_group(store, backend.actor, row["name"]), about="The group {name}."
         ),
@@ -75,7 +80,7 @@ def rule_panels(backend: Backend) -> list[Panel]:
         ),
         Action(
             "Remove",
-            lambda row, _: rules.remove_holiday(store, backend.actor, row["day"]),
+            lambda row, _: rules.remove_holiday(store, backend.actor, parse_days(row["day"])),
             about="The holiday on {day}.",
         ),
     ]
@@ -107,6 +112,6 @@ def _absent(kind: RecordKind[Any], keys: Iterable[object]) -> Precondition:
         for key in keys:
             if rules.is_stored(site, kind, key):
                 damaged = ", though its record is damaged" if site.is_damaged(kind, key) else ""
-                raise KioskError(f"the site has the {kind.name} {key} already{damaged}")
+                raise AlreadyExistsError(f"the site has the {kind.name} {key} already{damaged}")
 
     return precondition

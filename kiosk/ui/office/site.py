@@ -11,6 +11,7 @@ from kiosk.store.backup import back_up
 from kiosk.store.directory import Directory
 from kiosk.store.site import Site
 from kiosk.store.transaction import POLICY
+from kiosk.text.changes import parse_policy_changes
 from kiosk.ui.backend import Backend
 from kiosk.ui.forms import Field, Input, Values
 from kiosk.ui.office.panel import Action, Edit, Panel
@@ -50,7 +51,9 @@ def site_panels(backend: Backend) -> list[Panel]:
     whole: list[Action | Edit] = [
         Edit(
             "Policy",
-            lambda _, changes, precondition: rules.set_policy(store, backend.actor, changes, precondition),
+            lambda _, changes, precondition: rules.set_policy(
+                store, backend.actor, parse_policy_changes(changes), precondition
+            ),
             lambda directory, _: _policy_fields(directory),
             "The same at every door.",
         ),
