@@ -73,7 +73,7 @@ def _libraries() -> Iterator[Finding]:
 
 
 def _screen() -> Finding:
-    """In a program of its own, since Qt aborts when it finds no screen."""
+    """Try to open a window, in a program of its own, since Qt aborts when it finds no screen."""
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         return Finding(
             "screen", State.NOTE, "there is none here", "The app needs a desktop session; the commands do not."

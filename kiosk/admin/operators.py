@@ -36,7 +36,7 @@ RaiseAlert: TypeAlias = Callable[[Alert, str], object]
 
 
 def add_operator(store: Store, actor: str | None, name: str, password: str) -> tuple[Operator, str]:
-    """With their recovery code. Only the first may be added with no actor."""
+    """Add an operator, and return them with their recovery code. Only the first may be added with no actor."""
     name, password_hash, (code, code_hash) = clean_name(name), _password_hash(password), _new_code()
     with store.change(actor or "first run") as change:
         if actor is None and change.records.keys(OPERATOR):
@@ -50,7 +50,7 @@ def add_operator(store: Store, actor: str | None, name: str, password: str) -> t
 
 
 def remove_operator(store: Store, actor: str, name: str) -> None:
-    """One whose record is damaged has no name left, and is removed by number."""
+    """Remove an operator. One whose record is damaged has no name left, and is removed by number."""
     with store.change(actor) as change:
         if change.site.is_damaged(OPERATOR, name.strip()):
             number = int(name)
@@ -76,7 +76,7 @@ def set_password(store: Store, actor: str, name: str, password: str) -> str:
 
 
 def sign_in(site: Site, name: str, password: str, alert: RaiseAlert, now: datetime | None = None) -> Operator:
-    """It needs no shared database, so that an operator can sign in at a door that is cut off."""
+    """Check a password against this machine's copy, so that an operator can sign in at a door that is cut off."""
     operator, now = _named(site.store.rules(), name), now or datetime.now(UTC)
     is_right = matches(_as_bytes(password), operator.password_hash if operator else None)
     key = str(operator.number) if operator else _ANYONE
@@ -87,7 +87,10 @@ def sign_in(site: Site, name: str, password: str, alert: RaiseAlert, now: dateti
 
 
 def recover(site: Site, name: str, code: str, password: str, alert: RaiseAlert) -> tuple[Operator, str]:
-    """A code is too long to guess, so it is never paused: a stranger's guesses cannot shut an operator out."""
+    """Set a new password by a recovery code, and return the operator with their next code.
+
+    A code is too long to guess, so it is never paused: a stranger's guesses cannot shut an operator out.
+    """
     _password_hash(password)
     operator = _named(site.store.rules(), name)
     if not matches(_plain_code(code), operator.recovery_hash if operator else None) or operator is None:

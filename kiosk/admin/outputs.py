@@ -23,7 +23,7 @@ _LONGEST_TARGET = 4000
 
 
 def add_output(store: Store, actor: str, output: Output, ca_file: Path | None = None) -> Output:
-    """A webhook that is given no secret gets one."""
+    """Add an output, and return it as stored: a webhook that is given no secret gets one."""
     output = replace(output, name=clean_label(output.name), target=output.target.strip())
     if ca_file:
         try:

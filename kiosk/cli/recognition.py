@@ -97,7 +97,8 @@ def enroll(
         except DoubtfulFaceError as error:
             raise KioskError(f"{error}; if that is as it should be, as for a twin, add --override") from error
     ending = f", with PIN {pin}" if pin else "; the PIN is unchanged"
-    typer.echo(f"Enrolled {person.name}{' again' * bool(member and member.takes)} as member {person.number}{ending}.")
+    whom = f"{person.name} again" if member and member.takes else person.name
+    typer.echo(f"Enrolled {whom} as member {person.number}{ending}.")
     if not readings and site.settings.asks_digits:
         typer.echo("The door asks for digits: until this person enrols them too, they need their PIN there.", err=True)
 

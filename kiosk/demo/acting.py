@@ -39,7 +39,9 @@ class Performance:
         return Sound(0, np.concatenate([*parts, *(counted[int(digit)] for digit in self.digits)]))
 
     def _pictures(self) -> Iterator[Frame]:
-        counted = _counted(self.counting) if self.digits else []  # first, or the picture would stall in mid-take
+        counted = (
+            _counted(self.counting) if self.digits else []
+        )  # first, or the picture would stall in the middle of the sample
         if self.phrase:
             yield from Recording(self.phrase).frames()
         for start in (int(digit) * DIGIT_FRAMES for digit in self.digits):

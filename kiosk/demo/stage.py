@@ -23,7 +23,7 @@ from kiosk.store.log import LoggedAttempt
 from kiosk.store.site import Site
 
 NEWCOMER = "Ada Example"
-_COLLEAGUE = "Ben Example"
+_MEMBER = "Ben Example"
 
 
 class Stage:
@@ -37,16 +37,16 @@ class Stage:
     def start(self, site: Site, door: DoorService) -> AttemptRunner:
         runner = AttemptRunner(site, door, self._player.devices)
         vision, ben = Vision(runner.recogniser.networks), Persona("ben")
-        takes = []
+        samples = []
         for digits in ("", "", "", "", "", *enrolment_prompts(random.Random(0))):
-            take = sample_of(ben.enrolling(Question(digits, phrase=not digits)), vision, bool(digits))
-            takes.append((digits, runner.recogniser.observe(take)))
-        enrol(runner.recogniser, Details(_COLLEAGUE), EnrolmentSamples.live(takes), "demo")
+            sample = sample_of(ben.enrolling(Question(digits, phrase=not digits)), vision, bool(digits))
+            samples.append((digits, runner.recogniser.observe(sample)))
+        enrol(runner.recogniser, Details(_MEMBER), EnrolmentSamples.live(samples), "demo")
         return runner
 
     @property
     def visits(self) -> list[tuple[str, Callable[[], None]]]:
-        """Before the newcomer enrols."""
+        """The scenes at the door before the newcomer enrols, each with its caption."""
         ben = Persona("ben").at_door
         return [
             ("a member in a noisy room", partial(self._set_scene, ben, noisy=True)),

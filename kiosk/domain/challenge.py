@@ -29,11 +29,11 @@ class Question:
 
 
 def new_prompt() -> str:
-    """Every one of the 100,000 strings is as likely as another, which is what bounds a lucky pass."""
+    """Fresh digits. Each of the 100,000 strings is as likely as another, which is what bounds a lucky pass."""
     return f"{secrets.randbelow(10**LENGTH):0{LENGTH}}"
 
 
 def enrolment_prompts(rng: random.Random) -> list[str]:
-    """Each pair holds every digit once, so that each is read three times, among different neighbours."""
+    """The prompts of an enrolment. Each two hold every digit once, so each is read among different neighbours."""
     digits = "".join("".join(rng.sample("0123456789", 10)) for _ in range(GUIDED_READINGS * LENGTH // 10))
     return [digits[start : start + LENGTH] for start in range(0, len(digits), LENGTH)]

@@ -83,14 +83,14 @@ class Vote:
 
 @dataclass(frozen=True)
 class Evidence:
-    """Log-likelihood ratios for the candidate, and the bars that they must pass."""
+    """Log-likelihood ratios for the candidate, and the thresholds that they must pass."""
 
     face: float | None
     voice: float | None
     face_bar: float | None
     voice_bar: float | None
     threshold: float | None  # for the two together
-    lip_sync: float | None = None  # it counts towards the voice's bar, and not towards the threshold
+    lip_sync: float | None = None  # it counts towards `voice_bar`, and not towards `threshold`
 
 
 def lips_in_sync(*parts: Evidence | None) -> bool | None:
@@ -160,6 +160,6 @@ class Trace:
     snr_db: int | None = None
 
     def during_speech(self, values: tuple[float, ...]) -> list[float]:
-        """Of `face`, `voice` or `lips`. Without speech, all of them."""
+        """The part of `face`, `voice` or `lips` that falls within the speech; without speech, all of it."""
         start_s, end_s = self.speech_s or (0, float("inf"))
         return [value for t_s, value in zip(self.t_s, values, strict=True) if start_s <= t_s <= end_s]

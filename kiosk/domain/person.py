@@ -19,7 +19,7 @@ class Person:
     name: str
     enrolled_at: datetime  # when they gave their biometrics and their consent; without any, when they were added
     consent: str = ""  # the text that they agreed to
-    takes: int = 0  # none for someone who uses the PIN alone
+    takes: int = 0  # how many samples of the phrase they enrolled; none for someone who uses the PIN alone
     same_phrase: bool = False
     with_digits: bool = False
     networks: str = ""  # the names of those that the person was enrolled with, if any

@@ -14,7 +14,7 @@ def private_folder(folder: Path) -> None:
 
 @contextmanager
 def private_file(path: Path) -> Iterator[IO[bytes]]:
-    """It takes the name, in place of any file that has it, only once it is whole and on disk."""
+    """A file to write, which replaces any at `path` only once it is whole and on disk."""
     private_folder(path.parent)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, suffix=".part")
     try:

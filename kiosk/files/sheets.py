@@ -54,7 +54,8 @@ def read_rows(
         raise InvalidValueError(file_problem(error, path)) from error
     except csv.Error as error:
         raise InvalidValueError(f"{path}, line {line + 1}: not CSV; is a quote left open? ({error})") from error
-    raise InvalidValueError(f"{path}: no header row with the column{'s' * (len(needed) > 1)} {' and '.join(needed)}")
+    noun = "columns" if len(needed) > 1 else "column"
+    raise InvalidValueError(f"{path}: no header row with the {noun} {' and '.join(needed)}")
 
 
 def write_rows(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:

@@ -18,7 +18,7 @@ _BATCH = 5000
 
 
 def append(transaction: Transaction, events: Sequence[Event]) -> list[Event]:
-    """With their places. A log whose ends were tampered with takes no more, and so the door stays shut."""
+    """Add events and return them with their ids. It raises if the log was tampered with, so the door stays shut."""
     ends, placed, rows = ends_of(transaction), [], []
     last, mac = ends.last, ends.last_mac
     for last, event in enumerate(events, ends.last + 1):
@@ -66,7 +66,7 @@ def oldest(transaction: Transaction, count: int) -> list[Event]:
 
 
 def unknown(transaction: Transaction, events: Sequence[Event]) -> list[Event]:
-    """Those that this log does not hold yet."""
+    """The events among these that the log does not hold yet."""
     held = set(transaction.connection.scalars(select(_EVENTS.c.uid).where(_EVENTS.c.uid.in_([e.uid for e in events]))))
     return [event for event in events if event.uid not in held]
 
@@ -92,7 +92,7 @@ def verify(transaction: Transaction, through: int | None = None) -> Ends:
 
 
 def last_before(transaction: Transaction, cutoff: datetime, most: int) -> int | None:
-    """Of the oldest `most` events, the last up to which all are older than `cutoff`.
+    """The id that ends the log's first run of events older than `cutoff`, looking at no more than `most`.
 
     One that a wrong clock dated in the future holds back none after it.
     """

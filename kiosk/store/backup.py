@@ -133,7 +133,10 @@ def holds_site(home: Path) -> bool:
 
 
 def _exchange_files(draft: Path, home: Path) -> Path | None:
-    """Nothing is deleted. The folder that takes the old files marks the restore as unfinished until it is renamed."""
+    """Put the restored files in place, and set the old ones aside.
+
+    Nothing is deleted. The folder for the old files marks the restore as unfinished until it is renamed.
+    """
     aside = home / UNFINISHED_RESTORE
     private_folder(aside)
     # The database leaves first and comes last, so the folder never holds one beside the wrong key.
@@ -244,7 +247,7 @@ class _Sealer(io.RawIOBase):
 
 
 def _label(index: int, last: bool) -> str:
-    return f"{'last ' * last}piece {index}"
+    return f"last piece {index}" if last else f"piece {index}"
 
 
 def _read(file: Path, size: int) -> bytes:

@@ -57,7 +57,7 @@ class SealedRecords:
         return cls(kind.name, keys, sealed)
 
     def write(self, transaction: Transaction) -> None:
-        """Straight through the driver, which is several times quicker than `Transaction.put_all`."""
+        """Write them straight through the driver, which is several times quicker than `Transaction.put_all`."""
         if not self.keys:
             return
         connection, version = transaction.connection, transaction.next_version()
@@ -97,7 +97,7 @@ def write_people(
 
 
 def log_in_batches(store: Store, events: Sequence[Event]) -> None:
-    """Each batch is a transaction of its own, and other writers get their turn before it."""
+    """Append many events to the log, a batch to a transaction, with a turn for other writers before each."""
     for start in range(0, len(events), _EVENTS_AT_ONCE):
         time.sleep(_GIVE_WAY_S)
         with store.master.write() as transaction:

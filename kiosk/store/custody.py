@@ -27,7 +27,7 @@ def rotate_key(store: Store, actor: str) -> None:
 
 
 def move_key(store: Store, place: str, actor: str) -> Keys:
-    """To the keyring or a file. Another program that is running must then be started again."""
+    """Move the key to the keyring or a file. Another program that is running must then be started again."""
     old = store.copy.keys
     new = Keys(old.home, KEYRING if place.strip().lower() == KEYRING else os.path.abspath(os.path.expanduser(place)))  # noqa: PTH100, PTH111
     if str(new) == str(old):

@@ -77,7 +77,7 @@ class Database:
 
     @classmethod
     def shared(cls, url: URL, keys: Keys) -> "Database":
-        """Nothing is asked of the server yet."""
+        """A shared site's database. It does not connect until it is first used."""
         return cls(shared_engine(url), f"the shared database at {url.host}", keys)
 
     @contextmanager
@@ -125,7 +125,7 @@ class Database:
                 _migrate(connection, self._unlock(check) if check else None)
 
     def begin_site(self) -> None:
-        """With a new key. After a try that was killed, it goes on with what that had made."""
+        """Make a new site, with a new key. After a try that was killed, it goes on with what that had made."""
         if not self.keys.read():
             self.keys.write([os.urandom(KEY_BYTES)])
         with self.connected(writing=True) as connection:

@@ -86,7 +86,7 @@ class Directory:
         return (kind.name, str(key).casefold()) in self.damaged
 
     def all(self, kind: RecordKind[T]) -> list[T]:
-        """By number or name."""
+        """Every readable record of a kind, in the order of their numbers or names."""
         found = self.by_kind.get(kind.name, {})
         return [found[key] for key in sorted(found, key=lambda key: key.zfill(12) if key.isdecimal() else key)]
 
@@ -115,7 +115,7 @@ class Directory:
 
     @property
     def strictest_policy(self) -> SitePolicy:
-        """For the limits that must hold even while the policy is damaged. Never erase by it."""
+        """The policy, or the tightest limits on time while it is damaged. Retention must never go by it."""
         if self.is_damaged(POLICY):
             return SitePolicy(offline_hours=0.01, silent_minutes=2, idle_minutes=1)
         return self.policy
@@ -131,7 +131,7 @@ class Directory:
         return door
 
     def person(self, who: str) -> Person:
-        """By member number, or by a name that only one person has, in any letter case."""
+        """Find a member by number, or by a name that only one person has, in any letter case."""
         who = clean_label(who)
         if who.isdecimal():
             found = [person] if (person := self.get(PERSON, int(who))) else []
@@ -146,7 +146,7 @@ class Directory:
         return found[0]
 
     def door(self, which: str) -> Door:
-        """By number or name."""
+        """The door that has this number or name."""
         which = clean_label(which).casefold()
         for door in self.all(DOOR):
             if which in (str(door.number), door.name.casefold()):
@@ -161,7 +161,7 @@ class DirectoryCache:
         self._known = Directory()
 
     def at(self, transaction: Transaction) -> Directory:
-        """Call it before the transaction changes anything."""
+        """The directory as this transaction sees it. Call it before the transaction changes anything."""
         with self._lock:
             known, version = self._known, transaction.version
             if known.check != transaction.vault.check or known.version > version:

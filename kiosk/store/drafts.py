@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 @contextmanager
 def draft_folder(home: Path, purpose: str) -> Iterator[Path]:
-    """For a `backup` or a `restore`. There is one at a time, so this waits for any other to end."""
+    """A working folder for a `backup` or a `restore`. There is one at a time, so this waits for any other to end."""
     with _lock(home):
         _delete_drafts(home)
         with tempfile.TemporaryDirectory(".part", f"{purpose}-", home) as folder:
@@ -19,7 +19,7 @@ def draft_folder(home: Path, purpose: str) -> Iterator[Path]:
 
 
 def delete_abandoned_drafts(home: Path) -> None:
-    """Those of a program that was killed. One that is in use is left to its program, which deletes it."""
+    """Delete the working folders that a killed program left. One that is in use stays."""
     if _drafts(home):
         with suppress(Timeout), _lock(home).acquire(blocking=False):
             _delete_drafts(home)

@@ -23,7 +23,10 @@ def new_key_pair() -> tuple[str, str]:
 
 
 def wrap(key: bytes, public_key: str, lasting: bytes) -> bytes:
-    """Only someone who knows the site's `lasting` secrets can make one, so the database's keeper cannot plant a key."""
+    """Encrypt the site's key for one door.
+
+    It takes the site's `lasting` secrets to do so, so whoever runs the database cannot plant a key of their own.
+    """
     ours = X25519PrivateKey.generate()
     agreed = ours.exchange(X25519PublicKey.from_public_bytes(bytes.fromhex(public_key)))
     return ours.public_key().public_bytes_raw() + seal(_derived(agreed, lasting), key, _LABEL)
@@ -39,7 +42,7 @@ def unwrap(wrapped: bytes, private_key: str, lasting: bytes) -> bytes:
 
 
 def new_salt(passphrase: str) -> bytes:
-    """For a passphrase that is being chosen."""
+    """A salt for a passphrase that is being chosen."""
     if len(passphrase) < SHORTEST_PASSPHRASE:
         raise KioskError(f"the passphrase must have at least {SHORTEST_PASSPHRASE} characters")
     return os.urandom(SALT_BYTES)

@@ -62,7 +62,7 @@ class Journal:
     def write(
         self, events: Sequence[Event] = (), values: Mapping[RecordKind[Any], Any] | None = None
     ) -> Sequence[Event]:
-        """All or nothing, and on disk when it returns. The events have their places, unless they had to be spooled."""
+        """Write all or nothing, to disk. The events come back with their ids, unless they had to be spooled."""
         as_json = {k.name: None if value is None else k.json.dump_json(value) for k, value in (values or {}).items()}
         entry = _Entry(events, as_json)
         with self.turn():
@@ -137,5 +137,5 @@ def _opened(file: Path, vault: Vault) -> _Entry:
 
 
 def _key(vault: Vault) -> bytes:
-    """It outlasts a change of the site's key, which is one of the writes that keep the database busy."""
+    """The spool's key. It outlasts a change of the site's key, during which the spool is in use."""
     return vault.fingerprint(b"the key of the spool")

@@ -27,7 +27,7 @@ class Keys:
         return "the system keyring" if self.place == KEYRING else str(self._file)
 
     def read(self) -> list[bytes]:
-        """None, if there is no key."""
+        """The stored keys; an empty list if there are none."""
         if self.place == KEYRING:
             with _keyring() as keyring:
                 data = bytes.fromhex(keyring.get_password(_SERVICE, self._account) or "")

@@ -42,7 +42,7 @@ _DETAIL = TypeAdapter(Detail)
 
 
 def _level(values: Sequence[float]) -> int:
-    """In per cent, at the upper quartile: voice and lips fall to nothing between words."""
+    """The upper quartile of reliabilities, in per cent, since voice and lips fall to nothing between words."""
     return round(100 * sorted(values)[3 * len(values) // 4])
 
 
@@ -83,7 +83,7 @@ class Log:
         self._store = store
 
     def add(self, event: Event) -> Event:
-        """On this machine's disk when it returns. At a shared site it is uploaded afterwards."""
+        """Write an event to this machine's disk. At a shared site it is uploaded afterwards."""
         return self._store.journal.write([event])[0]
 
     def add_many(self, events: Sequence[Event]) -> None:
@@ -104,7 +104,7 @@ class Log:
             return audit.find(transaction, wanted, count, before, detail)
 
     def every(self, wanted: Filter, detail: bool = False) -> Iterator[Event]:
-        """The newest first."""
+        """Every event that matches, the newest first."""
         page = self.find(wanted, _PAGE, None, detail)
         while page:
             yield from page
@@ -123,7 +123,7 @@ class Log:
             )
 
     def verify(self) -> str:
-        """A sentence on what was verified."""
+        """Check the log's chain, and return a sentence on what was verified."""
         with self._store.master.read() as transaction:
             ends = audit.verify(transaction)
         pruned = f" Retention has deleted the {ends.pruned:,} before them." if ends.pruned else ""

@@ -26,7 +26,7 @@ class Presence:
 
 
 def publish(store: Store, kind: RecordKind[T], value: T) -> None:
-    """In place of this door's last note of that kind."""
+    """Leave a note for the other machines, in place of this door's last one of that kind."""
     vault, name = store.vault(), _name(kind, store.door)
     with store.master.connected(writing=True) as connection:
         Transaction(connection, vault, 0).leave_note(name, vault.seal(kind.json.dump_json(value), name))
@@ -43,7 +43,7 @@ def published(store: Store, kind: RecordKind[T], door: int) -> T | None:
 
 
 def presence(store: Store) -> Presence:
-    """Of a shared site."""
+    """When each door of a shared site was last heard from."""
     with store.master.read() as transaction:
         rows = transaction.connection.execute(select(tables.notes.c.name, tables.notes.c.at))
         times = {row.name: row.at for row in rows}

@@ -16,7 +16,7 @@ class PersonalData:
 
 
 def held_on(store: Store, member: int) -> PersonalData:
-    """As the site's database holds them at one moment."""
+    """A member's records, as the site's database holds them at one moment."""
     with store.master.read() as transaction:
         biometrics = {kind: data for kind in BIOMETRICS if (data := transaction.get_bytes(kind, member))}
         return PersonalData(transaction.get(PIN, member), transaction.get(GUESSES, member) or Guesses(), biometrics)

@@ -23,7 +23,7 @@ _LONGEST_SILENCE_S = 60  # from a server that answers the probes
 
 
 def shared_engine(url: URL) -> Engine:
-    """Nothing is asked of the server yet."""
+    """The engine for a shared site's database. It does not connect until it is first used."""
     engine = create_engine(url, connect_args=_OPTIONS, pool_pre_ping=True, pool_size=2, pool_timeout=10)
     event.listen(engine, "do_connect", _connect)
     return engine

@@ -94,7 +94,7 @@ def is_note_due(copy: Database, now: datetime) -> bool:
 
 
 def note_alive(master: Database, copy: Database, door: int, now: datetime) -> None:
-    """It touches no other row, so it need not wait for the site's lock. One that fails stays due."""
+    """Leave this door's sign of life, without waiting for the site's lock. If that fails, it stays due."""
     with copy.read() as ours:
         vault = ours.vault
     with master.connected(writing=True) as connection:
@@ -123,7 +123,7 @@ def push(copy: Database, master: Database) -> None:
 
 
 def take_new_key(master: Database, copy: Database, door: int, link: Link, now: datetime) -> None:
-    """After another machine has changed the site's key. The old copy serves until the new one is whole."""
+    """Adopt the key that another machine has given the site. The old copy serves until the new one is whole."""
     with master.connected(writing=False) as connection:
         wrapped = connection.scalar(select(tables.notes.c.body).filter_by(name=key_note(door)))
         check = connection.scalar(select(tables.site.c.key_check))
@@ -142,7 +142,7 @@ def take_new_key(master: Database, copy: Database, door: int, link: Link, now: d
 
 
 def wipe(copy: Database) -> None:
-    """For a door that has been revoked. Its events stay."""
+    """Erase a revoked door's copy of the site. Its events stay."""
     with copy.write() as ours:
         forget(ours, ours.vault)
         ours.put_local(REVOKED, True)
@@ -170,7 +170,7 @@ def alive_note(door: int) -> str:
 
 
 def _readable(ours: Transaction, kind: RecordKind[T]) -> T | None:
-    """For what the next pull writes afresh, so that damage to it does not cut the door off for good."""
+    """A local record, or None if it is damaged. Use it only for records that the next pull writes afresh."""
     try:
         return ours.local(kind)
     except SealError:

@@ -39,7 +39,7 @@ def erasure_dates(store: Store, now: datetime) -> dict[int, date]:
 
 
 def about_to_go(store: Store, now: datetime) -> list[tuple[Person, date]]:
-    """With their erasure dates, the soonest first.
+    """The members whom retention will soon erase, with the dates, the soonest first.
 
     Those who go within two weeks, and those whose expiry is so far back that it may have been mistyped.
     """
@@ -118,7 +118,7 @@ def _expiries(
 
 
 def _noted(transaction: Transaction) -> dict[int, _KnownExpiry | None]:
-    """None stands for a note that is damaged."""
+    """The expiries that retention has noted, by member; None for a note that is damaged."""
     records, noted = tables.records.c, dict[int, _KnownExpiry | None]()
     query = select(records["key"], records.sealed).where(
         records.kind == _KNOWN_EXPIRY.name, records.sealed.is_not(None)

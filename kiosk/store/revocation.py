@@ -26,7 +26,10 @@ _WITHDRAWN_TABLES = (*_WRITTEN_TABLES, "alembic_version")
 
 
 def grant_rights(connection: Connection, login: str, password: str) -> None:
-    """Both are ours, and hexadecimal. The server is sent only the password's hash, so its log never holds it."""
+    """Give a door's login its rights. Kiosk made the login and the password, and both are hexadecimal.
+
+    The server is sent only the password's hash, so its log never holds the password.
+    """
     if not _login_exists(connection, login):
         driver = connection.connection.driver_connection
         verifier = driver.pgconn.encrypt_password(password.encode(), login.encode(), b"scram-sha-256").decode()  # type: ignore[union-attr]
@@ -36,7 +39,7 @@ def grant_rights(connection: Connection, login: str, password: str) -> None:
 
 
 def own_login(link: Link) -> str | None:
-    """None for the machine that uses the owner's."""
+    """This machine's own database login; None if it uses that of the database's owner."""
     login = make_url(link.url).username or ""
     return login if login.startswith(LOGIN_PREFIX) else None
 

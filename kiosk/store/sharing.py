@@ -155,7 +155,7 @@ def describe_joining(store: Store, door: Door) -> list[str]:
 
 
 def revoke_door(store: Store, which: str, actor: str) -> Door:
-    """Its login keeps no right but to connect, and to read the notice that tells it to erase its copy.
+    """Cut a door off. Its login may then only connect, and read the notice that tells it to erase its copy.
 
     It knew the key, so that is changed.
     """

@@ -68,7 +68,7 @@ def by_hour(transaction: Transaction, scope: Scope) -> list[Hour]:
 
 
 def by_member(transaction: Transaction, scope: Scope, fewest: int, most_recognised: float) -> list[Tries]:
-    """Those with at least so many attempts, of which at most that share recognised them."""
+    """Members with at least `fewest` attempts, who were recognised in at most the share `most_recognised`."""
     attempts, recognised = func.count(), func.count(_E.member)
     query = select(_E.subject, attempts, recognised).where(_E.subject.is_not(None), _E.face.is_not(None))
     query = query.where(*_within(scope, _E.day + 0)).group_by(_E.subject)

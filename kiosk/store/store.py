@@ -56,7 +56,7 @@ class Change:
         audit.append(self.records, [self.event(what, member, note)])
 
     def erase_person(self, number: int) -> None:
-        """Their name, credentials and counts. Their events stay, under the number."""
+        """Erase a member's name, credentials and counts. Their events stay, under the number."""
         self.records.erase([PERSON.name, PIN.name, *tries.COUNTERS, *BIOMETRICS], number)
         self.log("remove person", number)
 
@@ -82,7 +82,7 @@ class Store:
         self._follow_link()
 
     def directory(self) -> Directory:
-        """As this machine knows it."""
+        """The site's members and rules, as this machine's copy has them."""
         with self.copy.read() as transaction:
             return self._copied.at(transaction)
 
@@ -131,7 +131,7 @@ class Store:
 
     @contextmanager
     def change(self, actor: str | None) -> Iterator[Change]:
-        """Without an actor, Kiosk itself makes it."""
+        """One transaction on the site's database. Without an actor, the change is logged as Kiosk's own."""
         self._follow_link()
         master = self.master
         with master.read() as transaction:  # a large site takes seconds to load, for which no writer should wait
@@ -144,7 +144,7 @@ class Store:
         self.sync()
 
     def sync(self) -> None:
-        """Never raises: see `trouble`."""
+        """Empty the spool, and exchange records and events with a shared database. A failure is left in `trouble`."""
         with self._syncing:
             try:
                 self._follow_link()
@@ -160,7 +160,7 @@ class Store:
                 self.trouble = error
 
     def is_stale(self, now: datetime) -> bool:
-        """Cut off for longer than the site allows. A clock that was set back counts as that too."""
+        """Whether this machine has been cut off for longer than the site allows, or its clock was set back."""
         with self.copy.read() as transaction:
             if transaction.local(LINK) is None:
                 return False
@@ -222,7 +222,7 @@ class Store:
             raise NewerSchemaError(f"{error}. Until then this door works from its own copy") from error
 
     def _compare_clocks(self) -> None:
-        """Before each pull, so that a door never counts as up to date while its clock is wrong unnoticed."""
+        """Note how far this clock is from the server's. It precedes each pull, so a wrong one is never missed."""
         with self.master.connected(writing=False) as connection:
             offset_s = (self.clock() - replica.server_time(connection)).total_seconds()
         with suppress(SealError):

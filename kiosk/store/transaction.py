@@ -76,7 +76,7 @@ class Transaction:
         self.connection.execute(rows.values(sealed=None, version=self.next_version()))
 
     def keys(self, kind: RecordKind[Any]) -> list[str]:
-        """Those of erased records too."""
+        """The keys of every record of a kind, erased ones included."""
         return list(self.connection.scalars(select(tables.records.c["key"]).filter_by(kind=kind.name)))
 
     def next_number(self, kind: RecordKind[Any]) -> int:
@@ -106,7 +106,7 @@ class Transaction:
             self.connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=others), rows)
 
     def next_version(self) -> int:
-        """One for all the changes of this transaction. By the clock, so that none repeats after a restore."""
+        """The version of all this transaction's changes. It follows the clock, so none repeats after a restore."""
         if not self._changed:
             self._changed, self.version = True, max(self.version + 1, time.time_ns() // 1000)
             self.connection.execute(update(tables.site).values(version=self.version))

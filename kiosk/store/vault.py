@@ -59,7 +59,7 @@ class Vault:
         return hmac.digest(self.lasting[:KEY_BYTES], data, "sha256")
 
     def sign(self, data: bytes) -> bytes:
-        """For the log."""
+        """A message authentication code, as the log's chain uses."""
         return hmac.digest(self.lasting[KEY_BYTES:], data, "sha256")
 
     def seal(self, data: bytes, label: str) -> bytes:

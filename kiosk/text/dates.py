@@ -77,7 +77,7 @@ def parse_days(text: str) -> list[date]:
 
 
 def moment_text(day: date | None, time_of_day: time | None) -> str:
-    """As `parse_moment` reads it."""
+    """A day and any time of day, written so that `parse_moment` reads them back."""
     if day is None or time_of_day is None:
         return str(day or "")
     return f"{day} {time_of_day.isoformat('auto' if time_of_day.second or time_of_day.microsecond else 'minutes')}"

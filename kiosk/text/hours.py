@@ -24,7 +24,7 @@ class Period:
 
 
 def covers(hours: str, local: datetime, holidays: Container[date]) -> bool:
-    """By the clock on the wall, so a change to or from summer time moves nothing.
+    """Whether the hours include this moment. They go by the wall clock, so summer time moves nothing.
 
     A holiday has only the hours marked `holiday`. A night belongs to the day on which it starts.
     """

@@ -14,5 +14,5 @@ def as_odds(rate: float) -> str:
 
 
 def without_secrets(text: str) -> str:
-    """For a message or the log. Cameras take a password in any part of an address, so only its scheme is kept."""
+    """The text with any address cut to its scheme, since a camera's password may be in any part of one."""
     return re.sub(r"(?<=://).+|^[^/]*:[^/].*@.*", "…", text, flags=re.DOTALL)

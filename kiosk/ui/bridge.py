@@ -28,7 +28,7 @@ class Worker(QObject):
         self._answered.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def run(self, job: Callable[[], T], done: Callable[[T], object], failed: Callable[[KioskError], object]) -> None:
-        """Neither answer comes for a job that was cancelled."""
+        """Queue a job. `done` or `failed` is then called on the window's thread, unless the job was cancelled."""
 
         def work() -> None:
             try:

@@ -14,7 +14,7 @@ _GAP, _TALLEST, _BAR = 0.12, 1.55, 0.22  # in widths of a digit's card
 
 class DigitRow(QWidget):
     def __init__(self, backend: Backend | None = None) -> None:
-        """With a `backend`, it shows those of the take in progress."""
+        """With a `backend`, it shows the digits of the sample that is being captured."""
         super().__init__()
         self.digits = ""
         self._time_left: float | None = None

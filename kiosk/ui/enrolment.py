@@ -1,4 +1,4 @@
-"""The screen on which a person enrols: details, consent, guided takes, then a trial login."""
+"""The screen on which a person enrols: details, consent, guided samples, then a trial login."""
 
 import random
 from collections.abc import Mapping

@@ -97,7 +97,7 @@ class NetworksPage(QWidget):
         self._backend.quick.run(lambda: save_setting(home, "offer_networks", False), self._declined, self._declined)
 
     def _declined(self, _: object) -> None:
-        """If the choice could not be saved, it is only asked again."""
+        """Go on without the networks. If that choice could not be saved, the offer comes again next time."""
         self.finished.emit()
 
     def _cancel(self) -> None:

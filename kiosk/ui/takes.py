@@ -1,4 +1,4 @@
-"""An enrolment's takes: each is checked at once, and any can be done again until they are saved."""
+"""An enrolment's samples: each is checked at once, and any can be done again until they are saved."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -26,7 +26,7 @@ class TakesStep(QWidget):
         self._backend, self._live = backend, live
         self.good: dict[int, Observation] = {}  # by their place in the script
         self.saving = self.override = self._listening = self._unhurried = False
-        self._script: Sequence[str] = []  # the digits of each take, of which a phrase has none
+        self._script: Sequence[str] = []  # the digits of each sample, of which a phrase has none
         self._phrase, self._current = "", 0
         self.progress, self.prompt = theme.label(role="muted"), theme.label(role="headline")
         self.feedback, self.advice, self.digits = theme.label(role="heading"), theme.label(tone=Tone.UNSURE), DigitRow()
@@ -46,7 +46,7 @@ class TakesStep(QWidget):
         backend.tick.connect(self._enable)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """Good takes are kept; the one in progress is not."""
+        """Good samples are kept; the one in progress is not."""
         if self._listening:
             self._stop()
             self._show("")

@@ -93,7 +93,7 @@ def colour(tone: Tone, alpha: int = 255) -> QColor:
 
 
 def fill(tone: Tone) -> QColor:
-    """For bars and areas. The light theme's own colours are darkened for text, and too alike to fill with."""
+    """The colour for bars and areas. The light theme's text colours are too dark and too alike for that."""
     return QColor(COLOURS[Theme.DARK][tone] if tone in _HUES else _colours[tone])
 
 
@@ -158,7 +158,7 @@ def plain_table(table: QTableView) -> None:
 
 
 def column(*items: QWidget | QLayout | None, spacing: int = 10) -> QVBoxLayout:
-    """None is a stretch."""
+    """A vertical layout of the parts, in which None stands for a stretch."""
     layout = QVBoxLayout()
     _fill(layout, items, spacing)
     return layout
@@ -183,7 +183,7 @@ def card(layout: QLayout) -> QFrame:
 
 
 def scrolled(widget: QWidget) -> QScrollArea:
-    """For what may not fit a small screen."""
+    """The widget in a scroll area, for what may not fit a small screen."""
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -84,7 +84,7 @@ class SettingsPage(Translated):
         self._shown = self._values()
 
     def _offer(self, devices: dict[str, list[str]]) -> None:
-        """By name, which outlasts a new index."""
+        """List the devices by name, since a device's index can change."""
         for name, names in devices.items():
             box, typed = self.boxes[name], self.boxes[name].currentText()
             box.clear()

@@ -126,7 +126,7 @@ def site_panels(backend: Backend) -> list[Panel]:
 
 
 def _policy_fields(site: Directory) -> list[Field]:
-    """Those of a damaged policy are empty, and all must be filled in."""
+    """The policy's form. For a damaged policy the fields are empty, and all must be filled in."""
     if site.is_damaged(POLICY):
         return [Field(name, label) for name, label in _POLICY.items()]
     return [Field(name, _POLICY[name], f"{value:g}") for name, value in asdict(site.policy).items()]
