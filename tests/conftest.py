@@ -41,6 +41,18 @@ if not os.environ.get("DISPLAY"):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
+# A test that uses one of these needs real recordings, a server, a window or a relay that runs in real time.
+SLOW_FIXTURES = {"data", "models", "postgres", "pulse", "broker", "hook", "board", "qtbot"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if SLOW_FIXTURES.intersection(item.fixturenames) or parameters.get("either") == "postgresql":
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def qapp():
     return application()

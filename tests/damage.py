@@ -1,12 +1,13 @@
-"""Spoiling a stored record, as a failing disk would."""
+"""Spoiling stored records, as a failing disk would."""
 
-from sqlalchemy import update
-
-from kiosk.store import tables
+from kiosk.store.tables import records
 
 
-def damage(site, kind, key):
+def damage(site, kind, key=None):
+    """One record, or all of a kind. They get a new version, so that a running program reads them again."""
+    rows = records.update().where(records.c.sealed.is_not(None)).filter_by(kind=kind)
+    if key is not None:
+        rows = rows.filter_by(key=str(key).casefold())
     with site.store.master.write() as transaction:
-        record = update(tables.records).filter_by(kind=kind, key=str(key).casefold())
-        spoilt = transaction.connection.execute(record.values(sealed=bytes(64), version=transaction.next_version()))
-        assert spoilt.rowcount == 1
+        spoilt = transaction.connection.execute(rows.values(sealed=bytes(64), version=transaction.next_version()))
+        assert spoilt.rowcount

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 from kiosk.door.clock import Moment, system_clock
 from kiosk.door.service import DoorService
-from kiosk.store import tables
 from kiosk.store.log import LoggedAttempt
 
 MONDAY = datetime(2027, 1, 4, 12, tzinfo=UTC)
@@ -37,12 +36,3 @@ def log_attempt(site, detail, member=None, at=None):
     return LoggedAttempt(
         site.log.add(detail.event(site.store.door, member, (at or datetime.now(UTC)).astimezone())), detail
     )
-
-
-def damage(site, kind, key=None):
-    """Spoil the stored records of a kind, as a new version, so that a running program reads them again."""
-    with site.store.copy.write() as transaction:
-        records = tables.records
-        rows = records.update().where(records.c.sealed.is_not(None)).filter_by(kind=kind)
-        rows = rows if key is None else rows.filter_by(key=key)
-        transaction.connection.execute(rows.values(sealed=bytes(40), version=transaction.next_version()))

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 from kiosk.admin.settings import load_settings
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Challenge, Settings
+from kiosk.door.clock import Clock, system_clock
 from kiosk.store.log import LoggedAttempt
 from kiosk.store.site import Site
 from kiosk.ui.autopilot import Autopilot
@@ -43,7 +44,7 @@ def _run(app: QApplication, window: Window) -> None:
     window.close()
 
 
-def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
+def demo_window(settings: Settings, home: Path, clock: Clock = system_clock) -> tuple[Window, Autopilot]:
     """Of the real site it uses only the settings and the networks, and it always asks for digits."""
     from kiosk.admin.json_line import json_line
     from kiosk.admin.operators import add_operator
@@ -67,7 +68,7 @@ def demo_window(settings: Settings, home: Path) -> tuple[Window, Autopilot]:
     stage = Stage(tell)
     operator, _ = add_operator(site.store, "demo", "Demo", secrets.token_hex())
     set_policy(site.store, "demo", {"idle_minutes": 120})
-    backend = Backend(site, lambda door: stage.start(site, door), show_everything=True)
+    backend = Backend(site, lambda door: stage.start(site, door), show_everything=True, clock=clock)
     backend.attempted.connect(lambda attempt: tell(stage.playing.path.name, attempt))
     window = Window(backend)
     return window, Autopilot(window, operator, NEWCOMER, stage)

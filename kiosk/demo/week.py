@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import cache
 
 import numpy as np
@@ -35,7 +35,7 @@ def week(runner: AttemptRunner) -> Iterator[tuple[str, LoggedAttempt]]:
     """Decide and log each attempt, and yield it with the name of its recording."""
     rng, recogniser, vision = np.random.default_rng(0), runner.recogniser, Vision(runner.recogniser.networks)
     babble = np.concatenate([sound.samples for sound in Recording(BABBLE).sounds()])
-    today = datetime.now(UTC).astimezone().replace(hour=0, minute=0)
+    today = runner.door.clock().wall.astimezone().replace(hour=0, minute=0)
 
     @cache
     def filmed(name: str, light: float) -> tuple[str, list[Sight], Sound]:

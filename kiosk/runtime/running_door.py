@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from kiosk.capture.button import Button
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Settings
+from kiosk.door.clock import Clock, system_clock
 from kiosk.door.service import DoorService
 from kiosk.runtime.pulse import Pulse
 from kiosk.runtime.supervisor import Supervisor
@@ -28,14 +29,18 @@ class RunningDoor:
     """
 
     def __init__(
-        self, site: Site, pressed: Callable[[], object] = lambda: None, make_runner: MakeRunner | None = None
+        self,
+        site: Site,
+        pressed: Callable[[], object] = lambda: None,
+        make_runner: MakeRunner | None = None,
+        clock: Clock = system_clock,
     ) -> None:
         self.site = site
         self.runner: AttemptRunner | None = None
         self.failure: str | None = None  # why the runner could not be loaded
         self._pressed, self._make_runner = pressed, make_runner or self._runner_on_own_devices
         self._button: Button | None = None
-        self.service = DoorService(site.store)
+        self.service = DoorService(site.store, clock)
         self.supervisor = Supervisor(
             site.store, self.service, lambda: [*self.problems, *self.button_problems], self._pulse
         )

@@ -18,6 +18,7 @@ from kiosk.domain.errors import (
 )
 from kiosk.domain.events import operator_actor
 from kiosk.domain.quality import Placement
+from kiosk.door.clock import Clock, system_clock
 from kiosk.runtime.running_door import MakeRunner, RunningDoor
 from kiosk.store.site import Site
 from kiosk.store.transaction import OPERATOR, OUTPUT
@@ -39,11 +40,17 @@ class Backend(QObject):
     settings_changed = Signal()
     attempted = Signal(object)  # an Attempt, once it is in the log
 
-    def __init__(self, site: Site, make_runner: MakeRunner | None = None, show_everything: bool = False) -> None:
+    def __init__(
+        self,
+        site: Site,
+        make_runner: MakeRunner | None = None,
+        show_everything: bool = False,
+        clock: Clock = system_clock,
+    ) -> None:
         """The door loads behind the window. Only the demo shows everything at the door."""
         super().__init__()
         self.site = site
-        self._running = RunningDoor(site, self.pressed.emit, make_runner)
+        self._running = RunningDoor(site, self.pressed.emit, make_runner, clock)
         self.door, self.supervisor = self._running.service, self._running.supervisor
         self.show_everything = show_everything
         self.quick = Worker("quick")  # short jobs only, so that a PIN is answered during an attempt or a backup
@@ -116,7 +123,7 @@ class Backend(QObject):
 
     @contextmanager
     def staying_signed_in(self, name: str, password: str) -> Iterator[None]:
-        """Around giving the operator `name` this password, on a worker's thread.
+        """Wrap the call that gives the operator `name` this password, on a worker's thread.
 
         Whoever sets their own is signed in again with it, or they would never see their new recovery code.
         """

@@ -13,6 +13,8 @@ from kiosk.domain.settings import Settings
 from kiosk.recognition.fitted import load_fitted, save_corrections, site_fitted
 from tests.media import BABBLE, javanese, persona
 
+pytestmark = pytest.mark.slow
+
 CHANCE = 50  # the equal error rate of guessing, in per cent
 DESIGNED = {
     *("A", "L", "F", "AL", "ALms", "product", "max", "modified-max", "rws", "fixed-cascade", "adaptive-cascade"),

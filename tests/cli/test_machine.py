@@ -13,6 +13,8 @@ from kiosk.store.log import Detail
 from tests.doors import log_attempt
 from tests.media import persona, pictures, samples, write
 
+pytestmark = pytest.mark.slow
+
 ADA = persona("ada", 6)
 
 

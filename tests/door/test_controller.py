@@ -39,7 +39,10 @@ from kiosk.store.site import Site
 from kiosk.store.transaction import PERSON
 from kiosk.text.changes import parse_details
 from kiosk.text.dates import parse_days
-from tests.doors import MONDAY, damage
+from tests.damage import damage
+from tests.doors import MONDAY
+
+pytestmark = pytest.mark.slow
 
 ADA, BO, CY = MEMBERS = (1, 2, 3)  # always; in office hours; until Monday's end
 HOLIDAY = date(2027, 1, 5)

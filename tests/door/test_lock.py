@@ -28,6 +28,8 @@ from kiosk.store.door_lock import DoorRunningError
 from tests.doors import MONDAY, running
 from tests.servers import Board, until
 
+pytestmark = pytest.mark.slow
+
 
 class UsbBoard:
     """A board behind a stable name, as under /dev/serial/by-id."""

@@ -15,7 +15,8 @@ from kiosk.store.log import Detail
 from kiosk.store.transaction import PERSON
 from kiosk.text.changes import parse_details
 from kiosk.text.dates import parse_days
-from tests.doors import MONDAY, damage
+from tests.damage import damage
+from tests.doors import MONDAY
 from tests.servers import until
 
 MATCH = Detail(Decision(Outcome.GRANTED, Reason.MATCH, 1))

@@ -14,6 +14,8 @@ from kiosk.recognition.enrolment import EnrolmentSamples
 from kiosk.recognition.recogniser import Recogniser
 from tests.media import BABBLE, answer, sample_of, samples
 
+pytestmark = pytest.mark.slow
+
 DIGITS = "70428"
 FRAMES, SAMPLES = 60, 64000  # that the five digits take
 

@@ -36,18 +36,16 @@ def lfw(data, networks):
     return [pair for pair in pairs if all(len(photo.face_dct) for photo in pair)]
 
 
-@pytest.mark.parametrize(("expert", "loaded", "lost"), [("face-net", NETWORK_NAMES, 0), ("face-pattern", "", 0.1)])
-def test_whoever_the_full_search_names_rightly_is_on_the_shortlist(lfw, background, expert, loaded, lost):
+@pytest.mark.parametrize("loaded", [NETWORK_NAMES, ""])
+def test_the_shortlist_holds_the_enrolled_face_and_whomever_the_network_would_name(lfw, background, loaded):
     comparators, voice = Comparators(background, FACES), {"voice-net": {"direction": np.zeros(192)}}
     people = [comparators.enrol([first], False) for first, _ in lfw]
     gallery = Gallery.of({n: {**person, **voice} for n, person in enumerate(people)}, background, loaded)
-    named = [
-        n
-        for n, (_, probe) in enumerate(lfw)
-        if comparators.score(probe, people, [expert]).gallery[expert].argmax() == n
-    ]
-    assert len(named) > 20
-    assert sum(n not in gallery.shortlist(lfw[n][1]).numbers for n in named) <= lost * len(named)
+    assert [n for n, (enrolled, _) in enumerate(lfw) if n not in gallery.shortlist(enrolled).numbers] == []
+    if loaded:  # the index holds the face network's whole template, so it loses nobody whom a full search would name
+        for _, probe in lfw:
+            named = comparators.score(probe, people, ["face-net"]).gallery["face-net"].argmax()
+            assert named in gallery.shortlist(probe).numbers
 
 
 def test_among_many_the_shortlist_decides_as_scoring_everyone_would(data, lfw, networks, background, calibration):

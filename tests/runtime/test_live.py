@@ -32,6 +32,8 @@ from kiosk.text.changes import parse_details
 from tests.media import BABBLE, actor, persona, samples
 from tests.servers import until
 
+pytestmark = pytest.mark.slow
+
 ADA = persona("ada", 6)
 
 

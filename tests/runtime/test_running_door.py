@@ -10,6 +10,8 @@ from kiosk.domain.errors import DeviceError
 from kiosk.runtime.running_door import RunningDoor
 from tests.media import persona
 
+pytestmark = pytest.mark.slow
+
 WITHOUT_A_WINDOW = """
 import json, sys, threading, time
 from kiosk.admin.settings import load_settings

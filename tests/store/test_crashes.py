@@ -11,6 +11,8 @@ import pytest
 from kiosk.domain.events import Filter, Kind
 from kiosk.store.site import Site
 
+pytestmark = pytest.mark.slow
+
 WORKER = """
 import resource, sys
 from kiosk.domain.errors import KioskError

@@ -15,6 +15,8 @@ from kiosk.store.door_lock import claim_door
 from kiosk.store.site import Site
 from tests.servers import PASSPHRASE
 
+pytestmark = pytest.mark.slow
+
 # For n = 0, 1, ...: does the work in a copy of the folder, and is killed at its nth rename or connection to SQLite.
 KILLER = """
 import itertools, os, shutil, signal, sys

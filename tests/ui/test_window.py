@@ -1,8 +1,8 @@
 import json
-import re
 import socket
 import threading
 from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import cycle
 
 import pytest
@@ -20,6 +20,7 @@ from kiosk.domain.settings import Challenge, Settings
 from kiosk.recognition.attempt import Attempt
 from kiosk.store.site import Site
 from kiosk.ui.door.words import Words, public_words
+from tests.doors import WallClock
 from tests.media import actor, javanese, persona, pictures, samples, write
 from tests.ui.conftest import PATIENCE_MS
 
@@ -191,7 +192,8 @@ def test_every_refusal_on_identity_reads_the_same_at_the_door():
 
 def test_the_demo_plays_by_itself_in_its_own_home(qtbot, wait, windows, home, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the demo opened a connection"), raising=False)
-    window, autopilot = demo_window(Settings(home=home), tmp_path / "throwaway")
+    morning = WallClock(datetime.now(UTC).astimezone().replace(hour=10))
+    window, autopilot = demo_window(Settings(home=home), tmp_path / "throwaway", morning)
     windows.append(window)
     with qtbot.waitSignal(autopilot.finished, timeout=400_000):
         window.show()
@@ -203,9 +205,7 @@ def test_the_demo_plays_by_itself_in_its_own_home(qtbot, wait, windows, home, tm
     dashboard = window.office.dashboard
     wait(lambda: dashboard.history.table.rowCount() == len(lines) > 30)
     dashboard.show_view(dashboard.trends)
-    # The made-up evenings are dark, but the live visits are well lit, and may come later in the day.
-    advice = "Face reliability at Main door drops (after 17:00|between 17:00 and 19:00): add light"
-    wait(lambda: re.search(advice, dashboard.trends.advice.text()))
+    wait(lambda: "Face reliability at Main door drops after 17:00: add light" in dashboard.trends.advice.text())
     assert not home.exists()
 
 
