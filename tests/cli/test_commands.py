@@ -8,6 +8,8 @@ import pytest
 
 from tests.media import PROMPTS, answer, persona, pictures, readings, write
 
+pytestmark = pytest.mark.slow
+
 BEN = [persona("ben", n) for n in (1, 2, 3)]
 
 

@@ -2,6 +2,8 @@ import pytest
 
 from tests.media import persona
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("command", "entries"), [("calibrate", 0), ("evaluate", 4)])
 def test_no_features_are_left_in_the_clear_and_those_of_release_0_2_are_deleted(

@@ -26,6 +26,8 @@ from kiosk.recognition.recordings import read_sample
 from kiosk.store.site import Site
 from tests.media import javanese, persona, pictures, sample_of, samples, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def door(data, models, tmp_path_factory):

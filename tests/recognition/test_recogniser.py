@@ -27,6 +27,8 @@ from kiosk.store.site import Site
 from tests.doors import try_pin
 from tests.media import javanese, persona, pictures, sample_of, samples, waved
 
+pytestmark = pytest.mark.slow
+
 ADA, STRANGER = persona("ada", 6), persona("stranger", 1)
 
 

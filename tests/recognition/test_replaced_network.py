@@ -18,6 +18,8 @@ from kiosk.models.network_catalogue import FACE_NETWORK, NETWORK_NAMES, VOICE_NE
 from kiosk.recognition.fitted import load_corrections, load_fitted, save_corrections
 from kiosk.recognition.gallery import Gallery, index_entry_of
 
+pytestmark = pytest.mark.slow
+
 EARLIER = {"face-net": f"earlier {VOICE_NETWORK.identity}", "voice-net": f"{FACE_NETWORK.identity} earlier"}
 
 

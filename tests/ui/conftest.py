@@ -29,7 +29,7 @@ def windows(qtbot):
 @pytest.fixture
 def open_window(windows):
     def open_on(site, devices=None, signed_in=True):
-        """Without devices no terminal is loaded, which the operator's pages do not need."""
+        """Without devices no attempt runner is loaded, which the operator's pages do not need."""
         operator = (
             add_operator(site.store, "test", "Olga", PASSWORD)[0]
             if signed_in or (site.roster.everyone() and not site.store.directory().all(OPERATOR))

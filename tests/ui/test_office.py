@@ -1,6 +1,5 @@
 import json
 import re
-from datetime import UTC, datetime
 
 import pytest
 from PySide6.QtCore import Qt
@@ -21,7 +20,6 @@ from kiosk.store.log import Detail
 from kiosk.store.site import Site
 from kiosk.ui.backend import Backend
 from kiosk.ui.window import Window
-from tests.doors import log_attempt
 from tests.media import actor, persona
 from tests.ui.conftest import PASSWORD
 
@@ -200,7 +198,7 @@ def test_during_a_pause_the_door_offers_the_pin_alone(site, open_window, wait):
     window = open_window(site, actor("ada").devices, signed_in=False)
     wait(window.door.start.isEnabled)
     for _ in range(5):
-        log_attempt(site, Detail(Decision(Outcome.DENIED, Reason.NO_MATCH)), at=datetime.now(UTC))
+        window.backend.door.present_biometrics(Detail(Decision(Outcome.DENIED, Reason.NO_MATCH)))
     wait(lambda: window.door.hint.text().startswith("Or wait"))
     assert (window.door.start.isEnabled(), window.door.use_pin.isEnabled()) == (False, True)
 

@@ -52,7 +52,7 @@ def door_panels(backend: Backend) -> list[Panel]:
 
     def order(instruction: Instruction, output: str = "") -> str:
         backend.door.order(instruction, backend.actor, output)
-        return "Done."
+        return "Done." if instruction is Instruction.TRUST_CLOCK else "Sent."
 
     def lock_down(title: str, change: Callable[[Store, str, int | None], Reach], about: str) -> Action:
         def job(_: Values, values: Values) -> str | None:
