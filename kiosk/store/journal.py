@@ -4,6 +4,7 @@ An import or a change of key can hold the database for minutes. Meanwhile each w
 in the folder `spool`, which is as durable. The next write that finds the database free moves those files into it.
 """
 
+import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 SPOOL_FOLDER = "spool"
 LOCKED_HERE = RecordKind("locked down", bool)  # a lockdown of this door that the site's records do not hold yet
+_MOVED = RecordKind("moved from the spool", list[str])  # digests of the files that were last moved in
 _TURN_WITHIN_S = 1.5
 
 
@@ -50,10 +52,11 @@ class Journal:
         """The latest value of a local record. Raises `SealError` if it is damaged."""
         if files := self._files():
             with self._database.read() as transaction:
-                vault = transaction.vault
+                vault, moved = transaction.vault, _moved(transaction)
             for file in reversed(files):
                 with suppress(FileNotFoundError):  # it has just been moved into the database
-                    if kind.name in (values := _opened(file, vault).values):
+                    sealed = file.read_bytes()
+                    if _digest(sealed) not in moved and kind.name in (values := _opened(sealed, vault).values):
                         data = values[kind.name]
                         return None if data is None else kind.json.validate_json(data)
         with self._database.read() as transaction:
@@ -88,11 +91,11 @@ class Journal:
                 self._commit(_Entry((), {}))
 
     def _commit(self, entry: _Entry) -> Sequence[Event]:
-        """A kill before the spool's files are deleted only repeats them, and the log takes no event twice."""
+        """A kill or a power cut may leave files that have been moved. They must not undo what was written later."""
         files = self._files()
         with self._database.write(hurried=True) as transaction:
-            for spooled in (_opened(file, transaction.vault) for file in files):
-                _apply(transaction, audit.unknown(transaction, spooled.events), spooled.values)
+            if files:
+                _move_in(transaction, [file.read_bytes() for file in files])
             placed = _apply(transaction, entry.events, entry.values)
         for file in files:
             file.unlink()
@@ -121,16 +124,35 @@ class Journal:
             raise StoreError(file_problem(error, self._spool)) from error
 
 
+def _move_in(transaction: Transaction, spool: Sequence[bytes]) -> None:
+    moved = _moved(transaction)
+    for entry in (_opened(sealed, transaction.vault) for sealed in spool if _digest(sealed) not in moved):
+        _apply(transaction, audit.unknown(transaction, entry.events), entry.values)
+    transaction.put_local(_MOVED, [_digest(sealed) for sealed in spool])
+
+
+def _moved(transaction: Transaction) -> set[str]:
+    """If that record is damaged, no file is skipped: one too many does less harm than a lost lockdown."""
+    try:
+        return set(transaction.local(_MOVED) or ())
+    except SealError:
+        return set()
+
+
+def _digest(sealed: bytes) -> str:
+    return hashlib.sha256(sealed).hexdigest()
+
+
 def _apply(transaction: Transaction, events: Sequence[Event], values: Mapping[str, bytes | None]) -> list[Event]:
     for name, data in values.items():
         transaction.put_local_bytes(name, data)
     return audit.append(transaction, events) if events else []
 
 
-def _opened(file: Path, vault: Vault) -> _Entry:
+def _opened(sealed: bytes, vault: Vault) -> _Entry:
     """A damaged entry may have been a lockdown, so it stands for one."""
     try:
-        return _ENTRY.validate_json(unseal(_key(vault), file.read_bytes(), SPOOL_FOLDER))
+        return _ENTRY.validate_json(unseal(_key(vault), sealed, SPOOL_FOLDER))
     except SealError:
         lost = Event(Kind.SYSTEM, "lock down", note="an entry in the spool was damaged, and is lost")
         return _Entry([lost], {LOCKED_HERE.name: b"true"})
