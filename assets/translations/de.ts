@@ -158,7 +158,7 @@ dann diese Ziffern</translation></message>
 <message><source>The member may come in, but the lock did not take the unlock</source><translation>Das Mitglied darf eintreten, aber das Schloss hat den Befehl nicht angenommen</translation></message>
 <message><source>The lock did not open</source><translation>Das Schloss hat nicht geöffnet</translation></message>
 <message><source>Tell the operator.</source><translation>Melden Sie es dem Personal.</translation></message>
-<message><source>Wait a minute</source><translation>Warten Sie eine Minute</translation></message>
-<message><source>Too many wrong PINs were given here. Face and voice still work.</source><translation>Hier wurden zu viele falsche PINs eingegeben. Gesicht und Stimme funktionieren weiterhin.</translation></message>
+<message><source>PINs are paused</source><translation>PINs sind kurz gesperrt</translation></message>
+<message><source>Too many were wrong. Wait {seconds} s.</source><translation>Zu viele waren falsch. Warten Sie {seconds} s.</translation></message>
 </context>
 </TS>

@@ -39,7 +39,10 @@ def begin_lockdown(store: Store, actor: str, number: int | None) -> Reach:
     only = None if number is None else store.rules().numbered_door(number)
     if only and only.number != store.door:
         return _set_in_site(store, actor, only, True)
-    _set_here(store, actor, True)
+    try:
+        _set_here(store, actor, True)
+    except KioskError:  # this machine's full disk must not keep the other doors open
+        return _set_in_site(store, actor, only, True)
     if not store.is_shared:
         store.sync()  # which moves it into the door's record, now or once the database is free
         return Reach(store.rules().all(DOOR), [])

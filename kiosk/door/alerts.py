@@ -1,7 +1,7 @@
 """Alerts. Each is sent before anything is written, since a full disk is one of them, and again until it arrives."""
 
 from kiosk.domain.events import Event, Kind
-from kiosk.domain.outputs import Alert, Message, Output
+from kiosk.domain.outputs import Alert, Message
 from kiosk.door.clock import Clock, Moment
 from kiosk.door.deliveries import Deliveries
 from kiosk.door.events import OutputReported
@@ -30,16 +30,18 @@ class Alerts:
     def send(self, alert: Alert, detail: str, member: int | None = None) -> None:
         situation, now = self._situation, self._clock()
         message = situation.message(alert.value, now.wall, member=member, detail=detail)
-        waiting = [*self._memory[UNDELIVERED], *((output.name, message) for output in self._outputs())]
+        outputs = safe_alert_outputs(situation.site.all(OUTPUT))
+        waiting = [*self._memory[UNDELIVERED], *((output.name, message) for output in outputs)]
         # No flood of other alerts pushes out a call for help.
         self._memory[UNDELIVERED] = sorted(waiting, key=lambda item: item[1].event == Alert.DURESS)[-_MOST_KEPT:]
         self._memory.note(Event(Kind.ALERT, alert.value, situation.number, member, note=detail, at=now.wall))
         self.send_what_is_due()
 
     def send_what_is_due(self) -> None:
-        now, outputs, tried_at = self._clock(), {output.name: output for output in self._outputs()}, {}
+        """Calls for help go first, since an output takes only so many messages at once."""
+        now, outputs, tried_at = self._clock(), {output.name: output for output in self._situation.alert_outputs}, {}
         kept = [item for item in self._memory[UNDELIVERED] if (now.wall - item[1].at).total_seconds() < _KEPT_FOR_S]
-        for name, message in kept:
+        for name, message in sorted(kept, key=lambda item: item[1].event != Alert.DURESS):
             last = self._tried_at.get((name, message.id))
             if name in outputs and (last is None or now.seconds_since(last) >= _AGAIN_AFTER_S):
                 self._deliveries.send([outputs[name]], message, now.monotonic_s + SEND_WITHIN_S)
@@ -55,6 +57,3 @@ class Alerts:
             self._memory[UNDELIVERED] = [
                 (name, message) for name, message in waiting if (name, message.id) != delivered
             ]
-
-    def _outputs(self) -> list[Output]:
-        return safe_alert_outputs(self._situation.site.all(OUTPUT))

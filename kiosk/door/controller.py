@@ -9,7 +9,6 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import partial
 
 from kiosk.domain.access import Door
 from kiosk.domain.decision import Decision, Outcome, Reason
@@ -18,25 +17,23 @@ from kiosk.domain.events import Event, Kind
 from kiosk.domain.outputs import UNLOCK_WITHIN_S, Alert
 from kiosk.domain.person import Person
 from kiosk.door import events, rules
-from kiosk.door.alerts import SEND_WITHIN_S, Alerts
+from kiosk.door.alerts import Alerts
 from kiosk.door.clock import LATEST_TIME, TOLERANCE, Clock, Moment
 from kiosk.door.credentials import Credentials, Proof
-from kiosk.door.deliveries import ANSWER_WITHIN_S, Deliveries, Outputs
-from kiosk.door.events import Credential, Instruction, Order, Permit
+from kiosk.door.deliveries import Deliveries, Outputs
+from kiosk.door.events import Credential, Order, Permit
 from kiosk.door.lock import Lock, relays_among
 from kiosk.door.memory import Memory
 from kiosk.door.open_hours import OpenHours
-from kiosk.door.outputs.wiring import safe_alert_outputs
+from kiosk.door.orders import Orders
 from kiosk.door.pins import compare_pin
 from kiosk.door.rules import Situation
 from kiosk.door.second_factor import FirstFactor
 from kiosk.store.directory import Directory
 from kiosk.store.log import Detail, LoggedAttempt
-from kiosk.store.replica import CLOCK_OFFSET
 from kiosk.store.store import Store
 from kiosk.store.transaction import OUTPUT, PERSON
 from kiosk.store.vault import SealError
-from kiosk.text.wording import EXPLANATIONS
 
 _CLOCK_NOTED_EVERY = timedelta(minutes=1)
 _CONFIRMED_WITHIN_S = 1  # after an unlock's deadline; the person at the door waits no longer for an answer
@@ -51,6 +48,7 @@ class DoorView:
     shut: Reason | None  # why nobody is let in
     stands_open: bool
     biometrics_paused_s: float
+    keypad_paused_s: float
     write_failure: str | None
     at: Moment
 
@@ -68,6 +66,7 @@ class DoorController:
         self._lock = Lock(self._deliveries, self._alerts, memory, clock, self._situation)
         self._credentials = Credentials(store, memory, self._alerts, now)
         self._open_hours = OpenHours(self._lock, memory, clock)
+        self._orders = Orders(store.journal, memory, self._lock, self._deliveries)
         self._first_factor: FirstFactor | None = None
         self._is_closing = False
         self.view = self._viewed()
@@ -129,7 +128,7 @@ class DoorController:
         self._alerts.follow(situation)
         self._deliveries.follow(situation.site.all(OUTPUT))
         self._lock.take_charge(situation, of_every_relay=self._stays_running)
-        open_hours_ended = not rules.is_scheduled_unlock(situation) and self._open_hours.end(situation)
+        open_hours_ended = not self._may_stand_open(situation) and self._open_hours.end(situation)
         if open_hours_ended or (situation.shut and situation.shut is not before.shut):
             self._lock.release(situation)
         return situation
@@ -146,8 +145,12 @@ class DoorController:
         situation = self._follow_site()
         self._lock.check_released(situation)
         self._alerts.send_what_is_due()
-        if self._stays_running and not self._is_closing and rules.is_scheduled_unlock(situation):
+        if self._stays_running and not self._is_closing and self._may_stand_open(situation):
             self._open_hours.hold(situation)
+
+    def _may_stand_open(self, situation: Situation) -> bool:
+        """Not while nothing can be written, since no lockdown could be written either."""
+        return rules.is_scheduled_unlock(situation) and self._memory.failure is None
 
     def _begin(self, credential: Credential) -> Permit:
         now, claim = self._clock(), None
@@ -175,7 +178,8 @@ class DoorController:
         detail, locks, door = replace(detail, decision=decision), situation.locks, situation.door
         if decision.person is None or person is None or door is None or not locks:
             self._answer(detail, proof, event.answer)
-            if person and decision.reason in (Reason.PIN_NEEDED, Reason.BIOMETRICS_NEEDED):
+            is_logged = self._memory.failure is None
+            if person and is_logged and decision.reason in (Reason.PIN_NEEDED, Reason.BIOMETRICS_NEEDED):
                 self._first_factor = FirstFactor(person.number, credential, self._clock())
             return
         # The unlock is logged before it is sent, and the attempt once the lock has shown how it ended.
@@ -212,7 +216,7 @@ class DoorController:
             decision = replace(decision, reason=Reason.MATCH_AND_PIN)
         elif missing := rules.missing_factor(self._situation, person, credential):
             return replace(decision, outcome=Outcome.INCONCLUSIVE, reason=missing), person
-        if self._is_closing or self._clock().seconds_since(given_at) > UNLOCK_WITHIN_S:
+        if self._is_too_late(given_at):
             return replace(decision, outcome=Outcome.INCONCLUSIVE, reason=Reason.TIMEOUT), person
         return decision, person
 
@@ -225,32 +229,12 @@ class DoorController:
             answer.set_exception(error)
 
     def _obey(self, order: Order, situation: Situation, answer: "Future[None]") -> None:
-        if self._is_closing or self._clock().seconds_since(order.at) > UNLOCK_WITHIN_S:
+        if self._is_too_late(order.at):
             raise KioskError("the order did not reach the door in time, so nothing was done")
-        logged = Event(Kind.ACTION, order.instruction.value, situation.number, actor=order.actor, at=situation.now)
-        if order.instruction is Instruction.TRUST_CLOCK:
-            self._store.journal.write([logged], {CLOCK_OFFSET: None, LATEST_TIME: situation.now})
-            self._memory[LATEST_TIME] = situation.now
-            answer.set_result(None)
-            return
-        if order.instruction is Instruction.UNLOCK:
-            if situation.door is None or situation.shut not in (None, Reason.LOCKED_DOWN):
-                raise KioskError(EXPLANATIONS[situation.shut or Reason.REVOKED].lower())
-            if not situation.locks:
-                raise KioskError("this door has no output to unlock with")
-            outputs, message = situation.locks, situation.message("unlock", order.at.wall, situation.door.unlock_s)
-        else:
-            outputs, message = [situation.site.named(OUTPUT, order.output)], situation.message("test", order.at.wall)
-            logged = replace(logged, note=outputs[0].name)
-        if outputs[0] in safe_alert_outputs(situation.site.all(OUTPUT)):
-            self._memory.commit([logged])
-            self._deliveries.send(outputs, message, order.at.monotonic_s + SEND_WITHIN_S)
-        elif outputs[0] in situation.locks and (message.is_unlock or not situation.shut):
-            self._lock.unlock(situation, outputs, message, order.at, [logged])
-        else:
-            raise KioskError(f"{outputs[0].name} drives a lock, so it is tested at its own door, while that may open")
-        give_up_s = order.at.monotonic_s + SEND_WITHIN_S + ANSWER_WITHIN_S
-        self._deliveries.await_answers(outputs, message, len(outputs), give_up_s, partial(_order_ended, answer))
+        self._orders.carry_out(order, situation, answer)
+
+    def _is_too_late(self, cause: Moment) -> bool:
+        return self._is_closing or self._clock().seconds_since(cause) > UNLOCK_WITHIN_S
 
     def _hear_output(self, report: events.OutputReported) -> None:
         self._lock.on_report(report)
@@ -264,14 +248,12 @@ class DoorController:
         is_open = self._open_hours.has_begun and not any(
             map(self._deliveries.is_failing, relays_among(situation.locks))
         )
-        paused_s = self._credentials.biometrics_paused_s(now.wall)
-        if self._first_factor and self._first_factor.claim_for(Credential.BIOMETRICS, now):
-            paused_s = 0
-        return DoorView(situation.door, situation.shut, is_open, paused_s, self._memory.failure, now)
-
-
-def _order_ended(answer: "Future[None]", failure: str | None) -> None:
-    if failure:
-        answer.set_exception(KioskError(f"an output failed: {failure}"))
-    else:
-        answer.set_result(None)
+        paused_s = {
+            Credential.BIOMETRICS: self._credentials.biometrics_paused_s(now.wall),
+            Credential.PIN: self._credentials.keypad_paused_s(now.wall),
+        }
+        for second in Credential:
+            if self._first_factor and self._first_factor.claim_for(second, now):
+                paused_s[second] = 0
+        biometrics_s, keypad_s = paused_s[Credential.BIOMETRICS], paused_s[Credential.PIN]
+        return DoorView(situation.door, situation.shut, is_open, biometrics_s, keypad_s, self._memory.failure, now)

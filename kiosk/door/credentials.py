@@ -88,7 +88,7 @@ class Credentials:
             return Proof(Decision(Outcome.DENIED, Reason.WRONG_PIN))
         guesses = self._readable_count(GUESSES, member)
         if guesses is None or match is PinMatch.UNREADABLE:
-            return Proof(Decision(Outcome.DENIED, Reason.DAMAGED_RECORD, member), member)
+            return Proof(Decision(Outcome.DENIED, Reason.DAMAGED_RECORD), member)  # no candidate: nobody is proved
         if paused(guesses, now):
             return Proof(Decision(Outcome.DENIED, Reason.PIN_PAUSED, member), member)
         if match is PinMatch.WRONG:

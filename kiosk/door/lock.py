@@ -90,6 +90,8 @@ class Lock:
             self._forget(name)
         elif report.failure:
             self._give_alarm(name, report.failure)
+        else:  # it has taken a new unlock, so it is within reach again
+            self._strike_off(RELAYS_STUCK, name)
 
     def check_released(self, situation: Situation) -> None:
         """Raise the alert for a relay that has not reported off in time. One that was removed is then forgotten."""
@@ -113,8 +115,11 @@ class Lock:
             self._alerts.send(Alert.STUCK_LOCK, f"The door may still be unlocked. {name}: {cause}")
 
     def _forget(self, name: str) -> None:
-        for kind in (RELAYS_ON, RELAYS_STUCK):
-            self._memory[kind] = [other for other in self._memory[kind] if other != name]
+        self._strike_off(RELAYS_ON, name)
+        self._strike_off(RELAYS_STUCK, name)
+
+    def _strike_off(self, kind: RecordKind[list[str]], name: str) -> None:
+        self._memory[kind] = [other for other in self._memory[kind] if other != name]
 
 
 def relays_among(outputs: Sequence[Output]) -> list[Output]:

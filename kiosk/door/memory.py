@@ -26,6 +26,7 @@ class Memory:
         self._values: dict[RecordKind[Any], Any] = {}
         self._unsaved: set[RecordKind[Any]] = set()
         self._unlogged: deque[Event] = deque(maxlen=_MOST_UNLOGGED)
+        self._uncounted: deque[Try] = deque(maxlen=_MOST_UNLOGGED)
         self.failure: str | None = None  # why the last write failed
 
     def load(self, kind: RecordKind[T], if_absent: T, if_damaged: T) -> None:
@@ -53,13 +54,17 @@ class Memory:
         self._unlogged.append(event)
 
     def commit(self, events: Sequence[Event] = (), tries: Sequence[Try] = ()) -> Sequence[Event]:
-        """Write these, with all that is waiting, and return the events as logged. Raises if that cannot be done."""
+        """Write these, with all that is waiting, and return the events as logged. Raises if that cannot be done.
+
+        The `tries` are then kept for the next write, so that a failing disk gives no free guesses.
+        """
+        self._uncounted.extend(tries)
         journal, waiting = self._store.journal, len(self._unlogged)
         values = {kind: self._values[kind] for kind in self._unsaved}
         try:
             with journal.turn():
-                if tries:
-                    values[UNSHARED_TRIES] = [*unshared(journal), *tries]
+                if self._uncounted:
+                    values[UNSHARED_TRIES] = [*unshared(journal), *self._uncounted]
                 logged = journal.write([*self._unlogged, *events], values)
         except KioskError as error:
             if str(error) != self.failure:
@@ -69,6 +74,7 @@ class Memory:
             raise
         self._unsaved.clear()
         self._unlogged.clear()
+        self._uncounted.clear()
         self.failure = None
         return logged[waiting:]
 

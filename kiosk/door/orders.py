@@ -1,73 +1,75 @@
-"""Orders from the command line to the program that runs the door, as files in the site's private folder.
+"""Carrying out the orders of an operator at this machine: an unlock, a test of an output, trust in the clock."""
 
-Whoever deletes an order's file owns it: the door, which then carries it out once, or the sender, who has given up.
-"""
-
-import logging
-import secrets
-import time
-from collections.abc import Iterator
+from collections.abc import Sequence
 from concurrent.futures import Future
-from functools import partial
-from pathlib import Path
+from dataclasses import replace
 
-from pydantic import TypeAdapter, ValidationError
-
+from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
-from kiosk.domain.outputs import UNLOCK_WITHIN_S
-from kiosk.door.events import Order
-from kiosk.files.private import write_private
-
-_FOLDER = "orders"
-_ANSWER_WITHIN_S = 20
-_LOOK_EVERY_S = 0.02
-_ORDER = TypeAdapter(Order)
-_log = logging.getLogger(__name__)
-
-
-def leave(home: Path, order: Order) -> None:
-    """Wait until the door has carried it out. Raises with the door's own words if it has not."""
-    file = home / _FOLDER / f"{secrets.token_hex(8)}.order"
-    answer, started_s = file.with_suffix(".answer"), time.monotonic()
-    write_private(file, _ORDER.dump_json(order))
-    while not answer.exists():
-        waited_s = time.monotonic() - started_s
-        if waited_s > UNLOCK_WITHIN_S and _take(file):
-            raise KioskError("the program that runs this door did not take the order, so nothing was done")
-        if waited_s > _ANSWER_WITHIN_S:
-            raise KioskError("the program that runs this door took the order, and has not said how it went")
-        time.sleep(_LOOK_EVERY_S)
-    failure = answer.read_text("utf-8")
-    answer.unlink()
-    if failure:
-        raise KioskError(failure)
+from kiosk.domain.events import Event, Kind
+from kiosk.domain.outputs import Message, Output
+from kiosk.door.alerts import SEND_WITHIN_S
+from kiosk.door.clock import LATEST_TIME
+from kiosk.door.deliveries import ANSWER_WITHIN_S, Deliveries
+from kiosk.door.events import Instruction, Order
+from kiosk.door.lock import Lock
+from kiosk.door.memory import Memory
+from kiosk.door.rules import Situation
+from kiosk.store.journal import Journal
+from kiosk.store.replica import CLOCK_OFFSET
+from kiosk.store.transaction import OUTPUT
+from kiosk.text.wording import EXPLANATIONS
 
 
-def collect(home: Path) -> Iterator[tuple[Order, "Future[None]"]]:
-    """The waiting orders, each with the future by which its sender is answered."""
-    for file in sorted((home / _FOLDER).glob("*.order")):
-        try:
-            text = file.read_bytes()
-            if _take(file):
-                answer = Future[None]()
-                answer.add_done_callback(partial(_write_answer, file.with_suffix(".answer")))
-                yield _ORDER.validate_json(text), answer
-        except (OSError, ValidationError) as error:
-            _log.error("an order could not be read: %s", error)
+class Orders:
+    def __init__(self, journal: Journal, memory: Memory, lock: Lock, deliveries: Deliveries) -> None:
+        self._journal, self._memory, self._lock, self._deliveries = journal, memory, lock, deliveries
 
+    def carry_out(self, order: Order, situation: Situation, answer: "Future[None]") -> None:
+        """Each is logged first. Raises if it is refused; otherwise `answer` tells how it went."""
+        logged = Event(Kind.ACTION, order.instruction.value, situation.number, actor=order.actor, at=situation.now)
+        match order.instruction:
+            case Instruction.UNLOCK:
+                self._unlock(order, situation, logged, answer)
+            case Instruction.TEST_OUTPUT:
+                self._test(order, situation, logged, answer)
+            case Instruction.TRUST_CLOCK:
+                self._journal.write([logged], {CLOCK_OFFSET: None, LATEST_TIME: situation.now})
+                self._memory[LATEST_TIME] = situation.now
+                answer.set_result(None)
 
-def _take(file: Path) -> bool:
-    try:
-        file.unlink()
-    except FileNotFoundError:
-        return False
-    return True
+    def _unlock(self, order: Order, situation: Situation, logged: Event, answer: "Future[None]") -> None:
+        """An operator who stands at the door may open it in a lockdown too."""
+        if situation.door is None or situation.shut not in (None, Reason.LOCKED_DOWN):
+            raise KioskError(EXPLANATIONS[situation.shut or Reason.REVOKED].lower())
+        if not situation.locks:
+            raise KioskError("this door has no output to unlock with")
+        message = situation.message("unlock", order.at.wall, situation.door.unlock_s)
+        self._lock.unlock(situation, situation.locks, message, order.at, [logged])
+        self._answer_once_taken(order, situation.locks, message, answer)
 
+    def _test(self, order: Order, situation: Situation, logged: Event, answer: "Future[None]") -> None:
+        output, message = situation.site.named(OUTPUT, order.output), situation.message("test", order.at.wall)
+        logged = replace(logged, note=output.name)
+        if output in situation.alert_outputs:
+            self._memory.commit([logged])
+            self._deliveries.send([output], message, order.at.monotonic_s + SEND_WITHIN_S)
+        elif output.takes_alerts:
+            raise KioskError(f"{output.name} may be a lock's relay, so it is sent nothing; see: kiosk site status")
+        elif output in situation.locks and not situation.shut:
+            self._lock.unlock(situation, [output], message, order.at, [logged])
+        else:
+            raise KioskError(f"{output.name} drives a lock, so it is tested at its own door, while that may open")
+        self._answer_once_taken(order, [output], message, answer)
 
-def _write_answer(file: Path, answer: "Future[None]") -> None:
-    """It is empty for success."""
-    error = answer.exception()
-    try:
-        write_private(file, b"" if error is None else (str(error) or repr(error)).encode())
-    except OSError as failure:
-        _log.error("an order could not be answered: %s", failure)
+    def _answer_once_taken(
+        self, order: Order, outputs: Sequence[Output], message: Message, answer: "Future[None]"
+    ) -> None:
+        def outputs_answered(failure: str | None) -> None:
+            if failure:
+                answer.set_exception(KioskError(f"an output failed: {failure}"))
+            else:
+                answer.set_result(None)
+
+        give_up_s = order.at.monotonic_s + SEND_WITHIN_S + ANSWER_WITHIN_S
+        self._deliveries.await_answers(outputs, message, len(outputs), give_up_s, outputs_answered)

@@ -32,14 +32,14 @@ def generate(vault: Vault, unlike: Pin | None = None) -> tuple[str, str]:
 def compare_pin(store: Store, member: int, pin: str) -> PinMatch:
     """It needs no write, and takes equally long whether the member or a duress PIN exists or not."""
     try:
-        stored = store.get(PIN, member)
+        stored, without_one = store.get(PIN, member), PinMatch.NO_SUCH_PIN
     except SealError:
-        return PinMatch.UNREADABLE
+        stored, without_one = None, PinMatch.UNREADABLE
     keyed = store.vault().fingerprint(pin.encode())
     is_usual = matches(keyed, stored.usual if stored else None)
     is_duress = matches(keyed, stored.duress if stored else None)
     if stored is None:
-        return PinMatch.NO_SUCH_PIN
+        return without_one
     if is_duress:
         return PinMatch.DURESS
     return PinMatch.USUAL if is_usual else PinMatch.WRONG

@@ -7,10 +7,11 @@ from zoneinfo import ZoneInfo
 from kiosk.domain.access import Door, Role
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
-from kiosk.domain.outputs import Message, Output
+from kiosk.domain.outputs import Means, Message, Output
 from kiosk.domain.person import Person
 from kiosk.door.clock import doubt
 from kiosk.door.events import Credential
+from kiosk.door.outputs.wiring import safe_alert_outputs
 from kiosk.store.directory import Directory
 from kiosk.store.journal import LOCKED_HERE
 from kiosk.store.store import Store
@@ -61,6 +62,13 @@ class Situation:
     @property
     def locks(self) -> list[Output]:
         return [output for output in self.site.all(OUTPUT) if output.door == self.number]
+
+    @property
+    def alert_outputs(self) -> list[Output]:
+        """Those that cannot move a lock. A damaged output might be a lock on any relay's channel."""
+        is_in_doubt = self.site.is_damaged(OUTPUT)
+        safe = safe_alert_outputs(self.site.all(OUTPUT))
+        return [output for output in safe if not (is_in_doubt and output.means is Means.RELAY)]
 
     @property
     def local_time(self) -> datetime:

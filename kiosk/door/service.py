@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from kiosk.domain.errors import KioskError
 from kiosk.domain.outputs import Alert
-from kiosk.door import events, orders
+from kiosk.door import events, order_files
 from kiosk.door.clock import Clock, system_clock
 from kiosk.door.controller import DoorController, DoorView
 from kiosk.door.events import Credential, Instruction, Order, Permit
@@ -117,7 +117,7 @@ class DoorService:
                 controller.handle(self._events.get(timeout=wait_s))
                 return
         controller.handle(events.Tick())
-        for order, answer in orders.collect(self._store.home):
+        for order, answer in order_files.collect(self._store.home):
             controller.handle(events.OrderGiven(order, answer))
         self._next_tick_s = time.monotonic() + _TICK_S
 
@@ -127,7 +127,7 @@ def give_order(store: Store, instruction: Instruction, actor: str, output: str =
     try:
         service = DoorService(store, stays_running=False)
     except DoorRunningError:
-        orders.leave(store.home, Order(instruction, actor, system_clock(), output))
+        order_files.leave(store.home, Order(instruction, actor, system_clock(), output))
         return
     try:
         service.order(instruction, actor, output)

@@ -17,6 +17,7 @@ from kiosk.domain.events import Filter, Kind
 from kiosk.domain.outputs import Means, Output
 from kiosk.door.health import troubles
 from kiosk.runtime.supervisor import Supervisor
+from kiosk.store.database import StoreError
 from kiosk.text.changes import parse_details
 from tests.doors import running, try_pin
 from tests.servers import until
@@ -131,3 +132,14 @@ def test_one_machine_alone_raises_the_alert_on_a_silent_door(site, join, alerts,
     desk.store.sync()
     site.store.sync()
     assert len(site.log.find(Filter((Kind.ALERT,)), 9)) == 1
+
+
+def test_a_desk_with_a_full_disk_still_locks_the_doors_down(site, join, ada_pin, monkeypatch):
+    def refuse(**_):
+        raise StoreError("the disk is full")
+
+    desk = join("Desk", "desk")
+    monkeypatch.setattr(desk.store.copy, "write", refuse)
+    begin_lockdown(desk.store, "test", None)
+    site.store.sync()
+    assert try_pin(site, 1, ada_pin).decision.reason is Reason.LOCKED_DOWN

@@ -1,4 +1,5 @@
 import os
+import re
 from dataclasses import replace
 from itertools import combinations
 
@@ -121,3 +122,13 @@ def test_all_text_has_the_contrast_that_wcag_asks_for(theme):
 def test_bars_that_stand_together_differ_without_red_or_green(family, sight):
     seen = np.float32([[sight @ linear(COLOURS[Theme.DARK][tone]) for tone in family]]).clip(0, 1)
     assert min(np.linalg.norm(a - b) for a, b in combinations(cv2.cvtColor(seen, cv2.COLOR_LRGB2Lab)[0], 2)) > 10
+
+
+def test_the_keypad_says_that_it_is_paused_before_anything_is_typed(wait, site, open_window):
+    window = open_window(site, signed_in=False)
+    for number in range(2, 12):
+        window.backend.door.enter_pin(number, "000000")
+    window.door.use_pin.click()
+    wait(lambda: window.door.headline.text() == "PINs are paused")
+    assert re.fullmatch(r"Too many were wrong\. Wait [1-9]\d? s\.", window.door.hint.text())
+    assert window.door.pin_pad.isVisible()

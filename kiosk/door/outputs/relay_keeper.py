@@ -6,6 +6,7 @@ input is an order: `on DEADLINE SECONDS` with the deadline by `time.monotonic`, 
 relay and exits.
 """
 
+import errno
 import io
 import os
 import queue
@@ -38,7 +39,7 @@ class Keeper:
                     self.release_s = time.monotonic()
             self.tend()
         except OSError as error:
-            failure = f"its port: {os.strerror(error.errno).lower()}" if error.errno else " ".join(str(error).split())
+            failure = _cause(error)
         return f"{'off' if self.release_s is None else 'on'} {failure}"
 
     def tend(self) -> None:
@@ -79,6 +80,12 @@ class Keeper:
         self._port.close()
         if self.release_s is not None:
             self.release_s = time.monotonic()
+
+
+def _cause(error: OSError) -> str:
+    if error.errno == errno.ENOENT:
+        return "its port is not there"
+    return f"its port: {os.strerror(error.errno).lower()}" if error.errno else " ".join(str(error).split())
 
 
 def keep(keeper: Keeper, orders: "queue.SimpleQueue[str]") -> None:

@@ -135,7 +135,10 @@ class DoorPage(Translated):
             *words.INSTRUCTIONS.values(),
         ):
             said = replace(said, hint=advice)
-        values = {"seconds": math.ceil(view.biometrics_paused_s), **self._values}
+        if said is words.ASK_PIN and view.keypad_paused_s:  # the keys stay, since a duress PIN still raises its alert
+            said = words.KEYPAD_PAUSED
+        paused_s = view.keypad_paused_s if said is words.KEYPAD_PAUSED else view.biometrics_paused_s
+        values = {"seconds": max(math.ceil(paused_s), 1), **self._values}
         headline, hint = (tr(text).format_map(values) for text in (said.headline, said.hint))
         if headline != self.headline.text() and self.isVisible():
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, f"{headline}. {hint}"))

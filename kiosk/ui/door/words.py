@@ -31,6 +31,7 @@ OPEN = Words(later("Open"), later("Please come in."), Outcome.GRANTED)
 SHUT = Words(later("This door is closed"), later("Nobody is let in just now. Ask the operator."), Outcome.DENIED)
 READY = Words(later("One moment…"))
 ASK_PIN = Words(later("Use your PIN"))
+KEYPAD_PAUSED = Words(later("PINs are paused"), later("Too many were wrong. Wait {seconds} s."), Outcome.INCONCLUSIVE)
 FAILED = Words(later("The door stays shut"), later("Tell the operator: {error}"), Outcome.DENIED)
 
 _TRY_AGAIN, _ASK = later("Try again, or use your PIN."), later("Ask the operator if this is wrong.")
@@ -44,11 +45,7 @@ _BY_REASON = {
         later("Now press Start"), later("This door asks for your face and voice too."), Outcome.INCONCLUSIVE
     ),
     Reason.PAUSED: Words(later("Use your PIN"), later("Face and voice are paused for a moment."), Outcome.INCONCLUSIVE),
-    Reason.KEYPAD_PAUSED: Words(
-        later("Wait a minute"),
-        later("Too many wrong PINs were given here. Face and voice still work."),
-        Outcome.INCONCLUSIVE,
-    ),
+    Reason.KEYPAD_PAUSED: KEYPAD_PAUSED,
     Reason.LOCK_FAILED: Words(later("The lock did not open"), later("Tell the operator."), Outcome.DENIED),
     **dict.fromkeys((Reason.DAMAGED_RECORD, Reason.WRONG_CLOCK), _NO_ACCESS),
     Reason.OUTSIDE_HOURS: Words(later("No access at this time"), _ASK, Outcome.DENIED),
@@ -65,6 +62,8 @@ def public_words(decision: Decision, unfinished: Collection[int] = ()) -> Words:
     if decision.person is not None:
         hint = later("Please come in, and see the operator to finish enrolling.")
         return Words(later("Welcome, {name}"), hint if decision.person in unfinished else OPEN.hint, Outcome.GRANTED)
+    if decision.reason is Reason.DAMAGED_RECORD and decision.candidate is None:
+        return _WRONG_PIN  # any PIN gets this far, so other words would show that the member number exists
     if decision.reason in _BY_REASON:
         return _BY_REASON[decision.reason]
     if decision.reason in ADVICE:
