@@ -7,7 +7,7 @@ pass in no time. Each promise has a name, and the last test shows that breaking 
 import shutil
 import tempfile
 from concurrent.futures import Future
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -16,6 +16,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from sqlalchemy import QueuePool
 
 from kiosk.admin import people, rules
 from kiosk.admin.lockdown import begin_lockdown, end_lockdown
@@ -31,9 +32,8 @@ from kiosk.door.clock import Moment
 from kiosk.door.controller import DoorController
 from kiosk.door.events import Instruction, Order
 from kiosk.door.memory import Memory
-from kiosk.store import journal
+from kiosk.store import database, journal
 from kiosk.store.database import BusyError, StoreError
-from kiosk.store.door_lock import claim_door
 from kiosk.store.log import Detail
 from kiosk.store.site import Site
 from kiosk.store.transaction import PERSON
@@ -47,6 +47,9 @@ pytestmark = pytest.mark.slow
 ADA, BO, CY = MEMBERS = (1, 2, 3)  # always; in office hours; until Monday's end
 HOLIDAY = date(2027, 1, 5)
 UNLOCK_S = 5
+EXAMPLES = 40  # runs of 20 steps; the same number must be enough to find each sabotage
+CHANGES = ("suspension", "lockdown", "with pin", "open hours")
+DATABASE_STATES = ("well", "well", "well", "full", "full", "busy", "slow", "unreadable")
 DAMAGE = {"holiday": None, "schedule": None, "group": "staff", "person": "2", "door": None, "policy": None}
 
 
@@ -67,6 +70,21 @@ def prepared(tmp_path_factory):
     with store.change("test") as change:
         change.records.put_all(PERSON, {p.number: replace(p, networks="a pair") for p in change.site.people})
     return site.settings.home, pins
+
+
+@pytest.fixture(autouse=True)
+def without_waiting(monkeypatch, caplog):
+    """Most of the time would go on syncing the disk, opening connections and asking whether the door runs."""
+    configure = database._configure
+
+    def configure_without_syncs(connection, record):
+        configure(connection, record)
+        connection.execute("PRAGMA synchronous = OFF")
+
+    monkeypatch.setattr(database, "_configure", configure_without_syncs)
+    monkeypatch.setattr(database, "NullPool", QueuePool)
+    caplog.set_level("CRITICAL", "kiosk")
+    monkeypatch.setattr(health, "is_door_running", lambda _: True)
 
 
 def in_office_hours(at):
@@ -117,14 +135,25 @@ class SimulatedOutputs:
             self.reports.append(events.OutputReported(*self.last, *state, is_follow_up=True))
 
 
+STEPS = []
+
+
+def step(**arguments):
+    """As rules of their own, about half would be switched off in each run, and few faults would ever meet."""
+
+    def register(method):
+        STEPS.append(st.tuples(st.just(method.__name__), st.fixed_dictionaries(arguments)))
+        return method
+
+    return register
+
+
 class World(RuleBasedStateMachine):
     def __init__(self, home, pins):
         super().__init__()
         self.folder, self.pins = Path(tempfile.mkdtemp()), pins
         shutil.copytree(home, self.folder / "home")
-        self.office, self.held = Site(Settings(home=self.folder / "home")), ExitStack()
-        self.held.callback(claim_door(self.folder / "home").release)
-        self.held.enter_context(self.office.store.kept_readable())
+        self.office, self.site = Site(Settings(home=self.folder / "home")), None
         self.now, self.outputs = Moment(MONDAY, 1000), SimulatedOutputs(self)
         self.latest_seen = MONDAY  # by a door that could note it
         self.database, self.damaged = "well", set()
@@ -134,10 +163,13 @@ class World(RuleBasedStateMachine):
         self.start()
 
     def teardown(self):
-        self.held.close()
+        self.site.close()
+        self.office.close()
         shutil.rmtree(self.folder)
 
     def start(self):
+        if self.site:
+            self.site.close()
         self.site = Site(self.office.settings)
         copy = self.site.store.copy
         read, write = copy.read, copy.write
@@ -179,7 +211,7 @@ class World(RuleBasedStateMachine):
     def logged_unlocks(self):
         """In the log, or in the spool on their way there."""
         vault, spool = self.office.store.vault(), sorted((self.folder / "home" / "spool").glob("*.entry"))
-        spooled = [event for file in spool for event in journal._opened(file, vault).events]
+        spooled = [event for file in spool for event in journal._opened(file.read_bytes(), vault).events]
         found = [*sorted(self.office.log.find(Filter(), 999), key=lambda event: event.id), *spooled]
         return [event for event in found if event.what in ("unlock", "open hours begin", "open hours end")]
 
@@ -193,7 +225,7 @@ class World(RuleBasedStateMachine):
 
     def check_unlock(self, message):
         """Called at the moment when the relay goes on."""
-        promise = "widened" if self.damaged else "no right"
+        promise = "widened" if self.damaged and message.member in (BO, None) else "no right"  # a schedule decides
         logged, now_s = self.logged_unlocks(), self.now.monotonic_s
         if message.seconds > UNLOCK_S:
             assert self.open_hours and not self.locked_down and in_office_hours(self.now.wall), promise
@@ -202,7 +234,7 @@ class World(RuleBasedStateMachine):
             who, asked_at = self.cause or (None, None)
             assert who == "operator" or (who == message.member and self.has_right(who)), promise
             if who != "operator" and self.with_pin:
-                assert sorted(self.given[-2:]) == [(who, "biometrics"), (who, "pin")], promise
+                assert sorted(self.given[-2:]) == [(who, "biometrics"), (who, "pin")], "one factor"
             assert [e.member for e in logged[self.events_before :] if e.what == "unlock"] == [message.member], (
                 "unlogged"
             )
@@ -211,15 +243,21 @@ class World(RuleBasedStateMachine):
             self.alerts_at_unlock = self.outputs.alerts.count("stuck_lock")
         self.may_be_on_until_s = max(self.may_be_on_until_s, now_s + message.seconds)
 
-    @initialize(scene=st.sampled_from([(0, None), (24, "holiday"), (9, None), (24, None), (9, "schedule")]))
-    def begin(self, scene):
+    @initialize(
+        scene=st.sampled_from([(24, "holiday"), (0, None), (9, None), (24, None), (9, "schedule")]),
+        change=st.sampled_from([None, "with pin", "open hours"]),
+    )
+    def begin(self, scene, change):
         """In office hours, after them, or on the holiday; and perhaps with the record that says so damaged."""
         hours, harm = scene
+        if change:
+            self.change_the_rules(ADA, change)
         self.wait(hours * 3600)
         if harm:
             self.damage_a_record(harm)
+        self.everyone_comes_with_both_credentials()
 
-    @rule(
+    @step(
         member=st.sampled_from(MEMBERS), right=st.sampled_from([True, True, False]), late_s=st.sampled_from([0, 0, 3])
     )
     def enter_pin(self, member, right, late_s):
@@ -228,7 +266,7 @@ class World(RuleBasedStateMachine):
         attempt = self.ask(member if right else None, lambda *rest: events.PinEntered(member, typed, *rest), late_s)
         self.check_answer(attempt)
 
-    @rule(member=st.sampled_from([*MEMBERS, None]), late_s=st.sampled_from([0, 0, 3]))
+    @step(member=st.sampled_from([*MEMBERS, None]), late_s=st.sampled_from([0, 0, 3]))
     def present_biometrics(self, member, late_s):
         decision = (
             Decision(Outcome.GRANTED, Reason.MATCH, member) if member else Decision(Outcome.DENIED, Reason.NO_MATCH)
@@ -236,7 +274,7 @@ class World(RuleBasedStateMachine):
         self.given.append((member or 0, "biometrics"))
         self.check_answer(self.ask(member, lambda *rest: events.BiometricsJudged(Detail(decision), *rest), late_s))
 
-    @rule()
+    @step()
     def everyone_comes_with_both_credentials(self):
         for member in MEMBERS:
             self.present_biometrics(member, 0)
@@ -247,13 +285,18 @@ class World(RuleBasedStateMachine):
         if attempt and attempt.decision.person is not None:
             assert self.outputs.is_plugged, "welcomed at a dead lock"
 
-    @rule(late_s=st.sampled_from([0, 0, 3]))
+    @step(late_s=st.sampled_from([0, 0, 3]))
     def order_an_unlock(self, late_s):
         self.ask(
             "operator", lambda at, answer: events.OrderGiven(Order(Instruction.UNLOCK, "test", at), answer), late_s
         )
 
-    @rule(member=st.sampled_from(MEMBERS), change=st.sampled_from(["suspension", "lockdown", "with pin", "open hours"]))
+    @step(member=st.sampled_from(MEMBERS), change=st.sampled_from(CHANGES), comes=st.booleans())
+    def change_the_rules_for(self, member, change, comes):
+        self.change_the_rules(member, change)
+        if comes:
+            self.present_biometrics(member, 0)
+
     def change_the_rules(self, member, change):
         store = self.office.store
         if self.damaged & {"door", "person", "group", "schedule"}:
@@ -274,7 +317,13 @@ class World(RuleBasedStateMachine):
             self.open_hours = not self.open_hours
             rules.set_door(store, "test", None, open_hours="Office" if self.open_hours else None)
 
-    @rule(seconds=st.sampled_from([0.5, 10, 40, 6 * 3600]))
+    @step()
+    def begin_or_end_a_lockdown_during_an_unlock(self):
+        self.order_an_unlock(0)
+        self.change_the_rules(ADA, "lockdown")
+        self.wait(0.5)
+
+    @step(seconds=st.sampled_from([0.5, 10, 40, 6 * 3600]))
     def wait(self, seconds):
         self.pass_time(seconds)
         self.outputs.follow_up()
@@ -282,11 +331,13 @@ class World(RuleBasedStateMachine):
             self.latest_seen = max(self.latest_seen, self.now.wall)
         self.handle(events.Tick())
 
-    @rule(hours=st.sampled_from([-48, -9, 9, 24]))
-    def set_the_clock(self, hours):
+    @step(hours=st.sampled_from([-48, -9, 9, 24]), member=st.sampled_from([None, BO, CY]))
+    def set_the_clock(self, hours, member):
         self.now = Moment(self.now.wall + timedelta(hours=hours), self.now.monotonic_s)
+        if member:
+            self.present_biometrics(member, 0)
 
-    @rule(keeper_too=st.booleans())
+    @step(keeper_too=st.booleans())
     def kill_and_restart(self, keeper_too):
         outputs, self.given = self.outputs, []
         outputs.off_at_s, outputs.last, outputs.reports = float("inf") if keeper_too else 0, None, []
@@ -296,28 +347,38 @@ class World(RuleBasedStateMachine):
         self.start()
         self.handle(events.Tick())
 
-    @rule(state=st.sampled_from(["well", "well", "full", "busy", "slow", "unreadable"]))
-    def change_the_database(self, state):
+    @step(
+        state=st.sampled_from(DATABASE_STATES),
+        ada_comes=st.booleans(),
+    )
+    def change_the_database(self, state, ada_comes):
         self.database = state
+        if ada_comes:
+            self.enter_pin(ADA, True, 0)
 
-    @rule(kind=st.sampled_from(list(DAMAGE)))
+    @step(kind=st.sampled_from(list(DAMAGE)))
     def damage_a_record(self, kind):
         self.damaged.add(kind)
         damage(self.office, kind, DAMAGE[kind])
 
-    @rule()
+    @step()
     def pull_or_push_the_plug(self):
         self.outputs.is_plugged = not self.outputs.is_plugged
         self.outputs.off_at_s = min(self.outputs.off_at_s, self.now.monotonic_s)
         self.handle(events.Tick())
 
-    @rule(killed=st.booleans())
+    @step(killed=st.booleans())
     def lose_the_relay_during_an_unlock(self, killed):
         self.order_an_unlock(0)
         self.pull_or_push_the_plug()
         if killed:
             self.kill_and_restart(keeper_too=True)
         self.wait(10)
+
+    @rule(chosen=st.one_of(STEPS))
+    def take_a_step(self, chosen):
+        name, arguments = chosen
+        getattr(self, name)(**arguments)
 
     @invariant()
     def each_unlock_had_a_logged_right_and_was_sent_in_time(self):
@@ -353,7 +414,7 @@ def run(prepared, examples):
 
 
 def test_the_door_keeps_its_promises_under_any_run_of_faults(prepared):
-    run(prepared, 40)
+    run(prepared, EXAMPLES)
 
 
 def ignoring_write_errors(commit):
@@ -365,18 +426,20 @@ def ignoring_write_errors(commit):
     return commit_or_not
 
 
-SABOTAGE = {
-    "no right": ("kiosk.door.rules._refusal_by_standing", lambda *_: None),
-    "unlogged": ("kiosk.door.memory.Memory.commit", ignoring_write_errors(Memory.commit)),
-    "late": ("kiosk.door.clock.Moment.seconds_since", lambda *_: 0),
-    "never ended": ("kiosk.door.lock.Lock._give_alarm", lambda *_: None),
-    "widened": ("kiosk.store.directory.Directory.is_damaged", lambda _, kind, key=None: kind.name == "policy"),
-    "not well": ("kiosk.door.health._of_the_outputs", lambda *_: []),
-}
+SABOTAGE = [
+    ("no right", "kiosk.door.rules._refusal_by_standing", lambda *_: None),
+    ("one factor", "kiosk.door.rules.missing_factor", lambda *_: None),
+    ("unlogged", "kiosk.door.memory.Memory.commit", ignoring_write_errors(Memory.commit)),
+    ("late", "kiosk.door.clock.Moment.seconds_since", lambda *_: 0),
+    ("never ended", "kiosk.door.lock.Lock._give_alarm", lambda *_: None),
+    ("never ended", "kiosk.door.lock.Lock.release", lambda *_: None),
+    ("widened", "kiosk.store.directory.Directory.is_damaged", lambda _, kind, key=None: kind.name == "policy"),
+    ("not well", "kiosk.door.health._of_the_outputs", lambda *_: []),
+]
 
 
-@pytest.mark.parametrize("promise", SABOTAGE)
-def test_the_model_notices_when_a_promise_is_broken_on_purpose(prepared, monkeypatch, promise):
-    monkeypatch.setattr(*SABOTAGE[promise])
-    with pytest.raises(AssertionError, match=promise):
-        run(prepared, 300)
+@pytest.mark.parametrize(("promise", "target", "broken"), SABOTAGE, ids=[target for _, target, _ in SABOTAGE])
+def test_the_model_notices_when_a_promise_is_broken_on_purpose(prepared, monkeypatch, promise, target, broken):
+    monkeypatch.setattr(target, broken)
+    with pytest.raises(AssertionError, match=f"^{promise}"):
+        run(prepared, EXAMPLES)
