@@ -8,6 +8,7 @@ import pytest
 
 from kiosk.admin import people, rules
 from kiosk.admin.outputs import add_output
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.outputs import Alert, Means, Output
 from kiosk.domain.settings import Settings
@@ -19,7 +20,7 @@ from kiosk.store.log import Detail
 from kiosk.store.store import Store
 from kiosk.store.transaction import OUTPUT
 from kiosk.ui.door.words import public_words
-from tests.doors import damage
+from tests.damage import damage
 
 STRIKE = Output("Strike", Means.RELAY, "/dev/null", 1)
 
@@ -29,7 +30,7 @@ class Bench:
 
     def __init__(self, store, clock):
         self.store, self.clock, self.sent = store, clock, []
-        self.pin = people.add(store, "test", people.Details("Ada"))[1]
+        self.pin = people.add(store, "test", Details("Ada"))[1]
         add_output(store, "test", STRIKE)
         self.restart()
 
@@ -73,7 +74,7 @@ def test_wrong_pins_that_could_not_be_written_still_count_against_the_member(ben
 
 
 def test_a_pin_that_could_not_be_logged_is_no_first_factor(bench):
-    rules.set_door(bench.store, "test", None, with_pin="yes")
+    rules.set_door(bench.store, "test", None, with_pin=True)
     with bench.full_disk():
         assert bench.enter(bench.pin).exception(0)
     match = Detail(Decision(Outcome.GRANTED, Reason.MATCH, 1))
