@@ -5,6 +5,7 @@
 <context>
 <name>kiosk</name>
 <message><source>One digit at a time.</source><translation>Eine Ziffer nach der anderen.</translation></message>
+<message><source>Five more digits, please</source><translation>Bitte noch fünf Ziffern</translation></message>
 <message><source>Read these digits</source><translation>Lesen Sie diese Ziffern vor</translation></message>
 <message><source>Say your phrase</source><translation>Sagen Sie Ihren Satz</translation></message>
 <message><source>Keep looking at the camera.</source><translation>Schauen Sie weiter in die Kamera.</translation></message>

@@ -22,6 +22,8 @@ def json_line(clip: str | None, decision: Decision, names: Mapping[int, str], **
         "score": decision.score,
         "evidence": decision.evidence and asdict(decision.evidence),
         "digits_evidence": decision.digits_evidence and asdict(decision.digits_evidence),
+        "prompts": decision.prompts,
+        "wants_more": decision.wants_more,
         "decided_by": decision.decided_by,
         "path": decision.path,
         "experts": {key: asdict(vote) | {"candidate": name(vote.candidate)} for key, vote in decision.votes.items()},

@@ -1,6 +1,7 @@
 """What `kiosk evaluate` does with --ablation, --attacks, --challenge and --voices."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,11 +15,17 @@ from kiosk.evaluation.protocol.conditions import CLEAN
 from kiosk.evaluation.protocol.digit_strings import readers_of
 from kiosk.evaluation.protocol.folds import DoorFolds, galleries, rounds
 from kiosk.evaluation.protocol.manifest import read_manifest
+from kiosk.evaluation.protocol.observations import Corpus, tools
+from kiosk.evaluation.protocol.prompts import hear_prompts
+from kiosk.evaluation.protocol.sittings import casts, share_people
 from kiosk.evaluation.studies.ablation import study_ablation
-from kiosk.evaluation.studies.attacks import study_attacks
+from kiosk.evaluation.studies.attacks import sexes_of, study_attacks
 from kiosk.evaluation.studies.challenge import study_challenge
 from kiosk.evaluation.studies.challenge_attacks import attack_challenge
 from kiosk.evaluation.studies.chimeric import study_chimeras
+from kiosk.evaluation.studies.other_days import OtherDays
+from kiosk.experts.catalogue import NETWORK_EXPERTS
+from kiosk.experts.comparators import Comparators
 from kiosk.files.sheets import write_csv
 from kiosk.recognition.matcher import Matcher
 
@@ -71,13 +78,32 @@ def chimeras(study: Study, manifest: Path, voices: Path) -> Rows:
     faces, heard = (study.observe(clips, study.conditions) for clips in lists)
     rows = study_chimeras(faces, heard, *study.fitted, study.observer.networks is not None, study.seed)
     complain(
-        f"these people are chimeric: {rows[0]['voices']} voices repeat among the faces. Two who share a voice are "
-        "never compared, and the intervals come from resampling voices"
+        f"where a row says so, the people are chimeric: {rows[0]['voices']} voices repeat among the faces. Two who "
+        "share a voice are never compared, and the intervals come from resampling voices"
     )
-    return [row for row in rows if row["condition"] in map(str, study.conditions)]
+    return [*_door_rows(study, faces, heard), *(row for row in rows if row["condition"] in map(str, study.conditions))]
+
+
+def _door_rows(study: Study, faces: Corpus, voices: Corpus) -> Rows:
+    members = casts(faces.clips, voices.clips, study.seed)
+    tried = list(dict.fromkeys(voice for cast in members for member in cast for _, voice in member.trials))
+    if study.observer.networks is None or not tried:
+        complain("the row door is left out: it takes the networks, and people in several sessions in both lists")
+        return []
+    background, sexes = study.fitted[0], sexes_of(list(voices.observations[CLEAN]))
+    networks = tools(study.observer.networks)[0]
+    matcher = Matcher(background, study.policy, networks, Comparators(background, NETWORK_EXPERTS))
+    rows = []
+    for condition in study.conditions:
+        days = OtherDays(matcher, faces, voices, condition, hear_prompts(study.observer, tried, condition))
+        rows.append(days.row(members, sexes, study.seed) | {"chimeric": not share_people(faces.clips, voices.clips)})
+    return rows
 
 
 def report(rows: Rows, as_json: bool, file: Path | None) -> None:
+    """Rows of different systems may have different keys. As text, each set of keys gets a table of its own."""
     if file:
-        write_csv(file, list(rows[0]), [list(row.values()) for row in rows])
-    show(rows, as_json)
+        columns = list(dict.fromkeys(key for row in rows for key in row))
+        write_csv(file, columns, [[row.get(column) for column in columns] for row in rows])
+    for table in [rows] if as_json else [list(alike) for _, alike in groupby(rows, key=list)]:
+        show(table, as_json)

@@ -72,6 +72,7 @@ def level(
     """Show or set the security level."""
     from kiosk.admin.settings import checked_setting, load_settings
     from kiosk.decision.evidence import threshold
+    from kiosk.decision.policy import MOST_PROMPTS
     from kiosk.domain.settings import DEFAULT_FALSE_ACCEPT_RATE
     from kiosk.files.settings import save_setting
     from kiosk.text.messages import as_odds
@@ -85,7 +86,8 @@ def level(
         if rate is not None:
             site.note(ACTOR, "change settings", f"false_accept_rate: {settings.false_accept_rate:g}")
     typer.echo(f"At most {as_odds(settings.false_accept_rate)} of strangers' attempts should open (extrapolated).")
-    typer.echo(f"With a gallery of {size}, that takes evidence of {threshold(settings.false_accept_rate, size):.1f}.")
+    once, twice = (threshold(settings.false_accept_rate / prompts, size) for prompts in (1, MOST_PROMPTS))
+    typer.echo(f"With a gallery of {size}, that takes evidence of {twice:.1f}, or {once:.1f} without the networks.")
 
 
 def _ask(size_mb: int) -> tuple[bool, Path | None, bool]:

@@ -28,6 +28,19 @@ class Correction(Fitted):
     bar: float = 0  # added to the modality's own threshold, on top of that
 
 
+class AcrossSittings(Fitted):
+    """What a calibrator has that was fitted on people who came back in another sitting.
+
+    Such a calibrator takes the impostors' level from the other members' scores, and `impostors` counts as one more of
+    them. The level moves from site to site with the room and the microphone, and the spread hardly does.
+    """
+
+    mated_mean: float  # of members' sums in a later sitting
+    floor: float  # a sum under it, at the impostors' calibrated level, is past what more speech could mend
+    noise_allowance: Share = 0  # the share of its z-score by which the threshold falls in the worst noise
+    lip_sync_share: Share = 0  # of the evidence of lip sync, how much counts towards the threshold
+
+
 class Calibrator(Fitted):
     """Maps the raw scores of one modality's experts to one weighted sum, and describes impostors' sums."""
 
@@ -38,6 +51,7 @@ class Calibrator(Fitted):
     lowest_bar: Share = 1  # the share of that threshold's z-score to which a poor signal may lower it
     tail_offset: float = 0  # how far the mean of `impostors` lies above their true mean
     cohort_share: Share = 0  # the weight of cohort normalisation; 0 turns it off
+    across_sittings: AcrossSittings | None = None
     correction: Correction = Field(default=Correction(), exclude=True)
 
     @property

@@ -12,9 +12,15 @@ from kiosk.liveness.continuity import face_changed
 from kiosk.liveness.lip_motion import lips_moved
 
 # A cold takes a voice as far from its template as many a stranger's, but leaves it in time with the lips, so lip sync
-# counts threefold here. These two only choose between two refusals. Not fitted: chosen by inspection of the dubs and
-# colds that `kiosk evaluate --attacks` makes from javanese-av.
-_CONTRADICTS_BELOW, _LIP_SYNC_WEIGHT = -18.0, 3
+# counts threefold against a contradiction. Not fitted: chosen by inspection of the dubs and colds that
+# `kiosk evaluate --attacks` makes from javanese-av.
+_LIP_SYNC_WEIGHT = 3
+# In impostors' standard deviations. A recorded phrase matches the template well and the attacker's digits badly, so the
+# better the phrase matches, the more the digits must resemble it. Chosen on timit-swapped and librispeech-days, as the
+# least that lets under 1 in 360 such attacks in.
+_ONE_VOICE_ABOVE, _PHRASE_COUNTS_AGAINST = 3.2, 0.5
+# Two pieces of speech in one attempt. Not fitted: one person's are far more alike, and two people's seldom this much.
+_SAME_VOICE_ABOVE_Z, _SAME_FACE_ABOVE_COSINE = 1.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -22,8 +28,9 @@ class Case:
     """What the checks look at: the findings, and each part's candidate and evidence under the site's policy."""
 
     findings: Findings
-    main: Comparison
-    digits: Comparison | None  # where they followed a phrase
+    main: Comparison  # of the part that names the candidate
+    digits: Comparison | None = None  # where they followed a phrase that names the candidate
+    phrase: Comparison | None = None  # where it came before digits that do
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class Check:
     reason: Reason  # of the refusal, if this is the first check to fail
     sentence: str  # what must be true
     passes: Callable[[Case], bool | None]  # None: it does not apply, or an earlier check has left it nothing to judge
+    more_may_mend: bool = False  # more speech may yet pass it
 
 
 def _valid_scores(case: Case) -> bool:
@@ -45,12 +53,12 @@ def _claim_enrolled(case: Case) -> bool | None:
 
 
 def _one_face(case: Case) -> bool:
-    in_sync = lips_in_sync(case.main.evidence, case.digits.evidence if case.digits else None)
+    in_sync = lips_in_sync(case.main.evidence, *(part.evidence for part in (case.digits, case.phrase) if part))
     return not any(face_changed(quality, in_sync) for quality in case.findings.qualities)
 
 
 def _no_contradiction(support: Support) -> bool:
-    far_off = support.voice + _LIP_SYNC_WEIGHT * support.lip_sync < _CONTRADICTS_BELOW
+    far_off = support.voice + _LIP_SYNC_WEIGHT * support.lip_sync < support.voice_far_off
     return _voice_fits_face(support) or not (support.voice_by_network and far_off)
 
 
@@ -59,7 +67,8 @@ def _voice_fits_face(support: Support) -> bool:
 
 
 def _accepted(support: Support) -> bool:
-    return support.accepted and support.best_total >= 0
+    """The door's own cascade has weighed the total already."""
+    return support.not_rejected and (support.confident is not None or support.best_total >= 0)
 
 
 def _verified(support: Support) -> bool | None:
@@ -67,7 +76,7 @@ def _verified(support: Support) -> bool | None:
     return None if support.voice_by_network else support.verified
 
 
-# Each is a name, a reason, a sentence and a test. The phrase must pass them all, and so must the digits.
+# Each is a name, a reason, a sentence and a test. Each part that is judged by itself must pass them all.
 _ON_THE_SPEAKER: tuple[tuple[str, Reason, str, Callable[[Support], bool | None]], ...] = (
     (
         "No contradiction",
@@ -84,7 +93,7 @@ _ON_THE_SPEAKER: tuple[tuple[str, Reason, str, Callable[[Support], bool | None]]
     (
         "Cascade",
         Reason.NO_MATCH,
-        "The fusion rule accepts a candidate, and the evidence favours some member over a stranger.",
+        "The cascade does not reject, and the evidence favours some member over a stranger.",
         _accepted,
     ),
     (
@@ -106,12 +115,20 @@ _ON_THE_SPEAKER: tuple[tuple[str, Reason, str, Callable[[Support], bool | None]]
         lambda support: support.total >= support.threshold,
     ),
     (
+        "Confident",
+        Reason.UNVERIFIED,
+        "With the networks, the cascade accepts the candidate with confidence.",
+        lambda support: support.confident,
+    ),
+    (
         "Verification",
         Reason.UNVERIFIED,
         "Without the voice network, the time-varying model of voice and lips verifies the candidate.",
         _verified,
     ),
 )
+
+_IN_DOUBT = ("Voice fits face", "Face", "Voice", "Together", "Confident")
 
 
 def _of_main_part(test: Callable[[Support], bool | None]) -> Callable[[Case], bool | None]:
@@ -127,6 +144,33 @@ def _speaker_of_digits(case: Case) -> bool | None:
         return None
     support = case.digits.support
     return support is not None and False not in [test(support) for *_, test in _ON_THE_SPEAKER]
+
+
+def _phrase_not_rejected(case: Case) -> bool | None:
+    if case.phrase is None:
+        return None
+    return case.phrase.support is not None and case.phrase.support.not_rejected
+
+
+def _one_voice(case: Case) -> bool | None:
+    challenged = case.findings.challenged
+    phrase, digits = (case.phrase, case.main) if case.phrase else (case.main, case.digits)
+    if not (challenged and challenged.phrase_likeness is not None and digits and digits.voice_scale):
+        return None
+    if phrase.voice_scale is None:
+        return False
+    likeness_z = digits.voice_scale.z(challenged.phrase_likeness)
+    against = _PHRASE_COUNTS_AGAINST * max(phrase.voice_scale.candidate_z, 0)
+    together = digits.voice_scale.candidate_z + likeness_z - against
+    return likeness_z >= _SAME_VOICE_ABOVE_Z and together >= _ONE_VOICE_ABOVE
+
+
+def _one_person(case: Case) -> bool | None:
+    earlier, scale = case.findings.earlier, case.main.voice_scale
+    if earlier is None:
+        return None
+    same_voice = scale is not None and scale.z(earlier.voice_likeness) >= _SAME_VOICE_ABOVE_Z
+    return same_voice and earlier.face_likeness >= _SAME_FACE_ABOVE_COSINE and earlier.candidate == case.main.candidate
 
 
 def _right_digits(case: Case) -> bool | None:
@@ -175,19 +219,41 @@ CHECKS = (
         "The face and the voice can each be compared with the candidate's.",
         lambda case: case.main.support is not None,
     ),
-    *(Check(name, reason, sentence, _of_main_part(test)) for name, reason, sentence, test in _ON_THE_SPEAKER),
+    *(
+        Check(name, reason, sentence, _of_main_part(test), name in _IN_DOUBT)
+        for name, reason, sentence, test in _ON_THE_SPEAKER
+    ),
     # The challenge, where digits were asked for.
     Check(
         "No contradiction in digits",
         Reason.CONTRADICTION,
-        "Digits that follow a phrase do not pair a member's face with a voice that is clearly another's.",
+        "Without the networks, digits that follow a phrase do not pair a member's face with another's voice.",
         _no_contradiction_in_digits,
     ),
     Check(
         "Speaker of digits",
         Reason.OTHER_READER,
-        "Digits that follow a phrase pass the checks on face and voice by themselves.",
+        "Without the networks, digits that follow a phrase pass the checks on face and voice by themselves.",
         _speaker_of_digits,
+    ),
+    Check(
+        "Speaker of phrase",
+        Reason.OTHER_READER,
+        "With the networks, the cascade does not reject a phrase that came before the digits.",
+        _phrase_not_rejected,
+    ),
+    Check(
+        "One voice",
+        Reason.OTHER_READER,
+        "With the networks, digits that follow a phrase are in the same voice as it.",
+        _one_voice,
+        more_may_mend=True,
+    ),
+    Check(
+        "One person",
+        Reason.OTHER_READER,
+        "A second prompt has the face, the voice and the candidate of the first.",
+        _one_person,
     ),
     Check("Right digits", Reason.WRONG_DIGITS, "The digits that were said are the ones shown.", _right_digits),
     Check("Same reader", Reason.UNVERIFIED, "The digits were heard with the candidate's own models.", _same_reader),

@@ -27,10 +27,14 @@ def decide(findings: Findings, policy: Policy) -> Decision:
 
     The `advice` comes from the signal alone. In a refusal it takes the failure's place as the `reason`, whichever check
     failed, so that what the person is told reveals nothing of how near they came.
+
+    A first prompt `wants_more` speech where the cascade is in doubt and every other check has passed.
     """
-    case = _case(findings, policy)
+    case = case_of(findings, policy)
     results = {check.name: passed for check in CHECKS if (passed := check.passes(case)) is not None}
-    failure = next((check.reason for check in CHECKS if not results.get(check.name, True)), None)
+    failed = [check for check in CHECKS if not results.get(check.name, True)]
+    failure = failed[0].reason if failed else None
+    is_in_doubt = bool(failed) and all(check.more_may_mend for check in failed) and case.main.by_door_cascade
     advice = signal_advice(findings)
 
     if failure is None:
@@ -41,16 +45,19 @@ def decide(findings: Findings, policy: Policy) -> Decision:
         outcome, reason = Outcome.DENIED if failure in DENIALS else Outcome.INCONCLUSIVE, failure
 
     main, cascade = case.main, case.main.cascade
+    digits = main if case.phrase else case.digits
     return Decision(
         outcome,
         reason,
         failure=failure,
         advice=advice,
         checks=results,
+        wants_more=is_in_doubt and findings.earlier is None,
+        prompts=1 if findings.earlier is None else 2,
         candidate=main.candidate,
         score=main.score,
         evidence=main.evidence,
-        digits_evidence=case.digits.evidence if case.digits else None,
+        digits_evidence=digits.evidence if digits else None,
         decided_by=cascade.decided_by,
         lineup=cascade.lineup,
         path=cascade.path,
@@ -61,11 +68,14 @@ def decide(findings: Findings, policy: Policy) -> Decision:
     )
 
 
-def _case(findings: Findings, policy: Policy) -> Case:
-    challenged, digits = findings.challenged, None
-    if challenged and challenged.digits:
-        digits = compare(challenged.digits, replace(policy, rule=DIGITS_RULE), claim=challenged.reader)
-    return Case(findings, compare(findings.main, policy, findings.claim), digits)
+def case_of(findings: Findings, policy: Policy) -> Case:
+    """Under the door's own cascade the digits name the candidate, since a phrase could have been recorded."""
+    challenged, main = findings.challenged, compare(findings.main, policy, findings.claim)
+    if not (challenged and challenged.digits):
+        return Case(findings, main)
+    if main.by_door_cascade and (digits := compare(challenged.digits, policy, findings.claim)).by_door_cascade:
+        return Case(findings, digits, phrase=compare(findings.main, policy, claim=digits.candidate))
+    return Case(findings, main, compare(challenged.digits, replace(policy, rule=DIGITS_RULE), claim=challenged.reader))
 
 
 def _lip_motion(findings: Findings) -> bool | None:

@@ -8,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from kiosk.decision.calibration import Calibrator
+from kiosk.domain.quality import FAULTS
 from kiosk.domain.scores import UNKNOWN, Scores
 from kiosk.domain.signals import Array
 from kiosk.models.normal import Normal
@@ -29,15 +30,22 @@ class LikelihoodRatios:
     z: Array  # each person's score; UNKNOWN where they lack a template that the calibrator needs
     separation: Array  # the mean of genuine scores
     bars: Array  # the modality's own threshold
+    level: Array  # the mean of impostors' scores, which is in the calibrator's own units
 
     @classmethod
     def of(cls, calibrator: Calibrator, scores: Scores, size: int, members: Mapping[str, Normal]) -> "LikelihoodRatios":
         worse = scores.worse_for(size)
         summed, impostors = calibrator.sum(scores, size), calibrator.impostors
         level = impostors.means_at(worse)
+        if sittings := calibrator.across_sittings:
+            level = np.maximum(level + _cohort_shift(calibrator, scores, summed, level, relevance=1), 0)
+            z = (summed - level) / impostors.spread - calibrator.correction.level
+            separation = np.full(size, (sittings.mated_mean - impostors.mean) / impostors.spread)
+            bars = calibrator.bar_z * (1 - sittings.noise_allowance * worse[:, FAULTS.index("noise")])
+            return cls(calibrator, z, separation, bars, level)
         expected = calibrator.offset + sum(w * members[name].means_at(worse) for name, w in calibrator.weights.items())
         z = (
-            summed - level - _cohort_shift(calibrator, scores, summed, level)
+            summed - level - _cohort_shift(calibrator, scores, summed, level, _COHORT_RELEVANCE)
         ) / impostors.spread - calibrator.correction.level
         separation = np.maximum((expected - level) / impostors.spread, _LEAST_SEPARATION)
         # A poor signal brings genuine scores nearer to impostors'. The threshold falls in proportion, to a limit.
@@ -45,15 +53,30 @@ class LikelihoodRatios:
             calibrator.offset + sum(w * members[name].mean for name, w in calibrator.weights.items()) - impostors.mean
         )
         kept = np.clip(separation * impostors.spread / max(faultless, 1e-9), calibrator.lowest_bar, 1)
-        return cls(calibrator, z, separation, np.minimum(kept * calibrator.bar_z, calibrator.bar_z))
+        return cls(calibrator, z, separation, np.minimum(kept * calibrator.bar_z, calibrator.bar_z), level)
 
     def ratios(self, z: Array | float) -> Array:
         """(N,) log-likelihood ratios between two normals of one spread. A poor signal draws them towards nought."""
         return np.asarray(self.separation * (z - self.separation / 2))
 
-    def bar(self, person: int, raised_by: float) -> float:
-        """This person's threshold as a log-likelihood ratio, after raising it by so many standard deviations."""
-        return float(self.ratios(self.bars + self.calibrator.correction.bar + raised_by)[person])
+    def thresholds(self, raised_by: float) -> Array:
+        """(N,) the modality's own thresholds as log-likelihood ratios, raised by so many standard deviations."""
+        return self.ratios(self.bars + self.calibrator.correction.bar + raised_by)
+
+    @property
+    def evidence(self) -> Array:
+        """(N,) log-likelihood ratios; UNKNOWN for someone whom this calibrator cannot score."""
+        return self.ratios(self.z)
+
+    @property
+    def is_across_sittings(self) -> bool:
+        return self.calibrator.across_sittings is not None
+
+    @property
+    def floor(self) -> Array:
+        """(N,) the log-likelihood ratio under which more speech would not help. Without a fitted one there is none."""
+        sittings, impostors = self.calibrator.across_sittings, self.calibrator.impostors
+        return self.ratios((sittings.floor - impostors.mean) / impostors.spread if sittings else UNKNOWN)
 
 
 @dataclass(frozen=True)
@@ -98,10 +121,11 @@ def threshold(false_accept_rate: float, gallery_size: int) -> float:
     return NormalDist().inv_cdf(false_accept_rate / gallery_size) ** 2 / 2
 
 
-def _cohort_shift(calibrator: Calibrator, scores: Scores, summed: Array, level: Array) -> Array:
+def _cohort_shift(calibrator: Calibrator, scores: Scores, summed: Array, level: Array, relevance: float) -> Array:
     """(N,) how far impostors' scores lie above the calibration's, going by the other members' scores for this probe.
 
-    A room, a microphone or a phrase that everyone shares lifts all scores alike, and is no evidence for anyone.
+    A room, a microphone or a phrase that everyone shares lifts all scores alike, and is no evidence for anyone. The
+    calibration's impostors weigh as much as `relevance` members.
     """
     known, usual = summed > UNKNOWN, level - calibrator.tail_offset
     above = np.where(known, summed - usual, 0)
@@ -110,4 +134,4 @@ def _cohort_shift(calibrator: Calibrator, scores: Scores, summed: Array, level: 
         size = min(scores.crowd[name].size for name in calibrator.weights)
         mean = calibrator.offset + sum(w * scores.crowd[name].mean_score for name, w in calibrator.weights.items())
         total, count = total + size * (mean - usual.mean()), count + size
-    return np.asarray(calibrator.cohort_share * total / (count + _COHORT_RELEVANCE))
+    return np.asarray(calibrator.cohort_share * total / (count + relevance))

@@ -33,6 +33,16 @@ class Challenged:
     has_digits: bool  # that member has enrolled digits
     right: bool
     digits: Part | None = None  # their scores, where they followed a phrase
+    phrase_likeness: float | None = None  # the voice network's cosine between that phrase and the digits
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The first prompt, in the findings of a second. The scores are then of both prompts' speech together."""
+
+    candidate: int
+    face_likeness: float  # the networks' cosines between the two prompts
+    voice_likeness: float
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class Findings:
     scoring_failed: bool = False  # an expert met a value that is not a number
     muted: bool = False  # the lips spoke and the microphone sent digital silence
     late: bool = False  # the last word came after the usual time limit
+    earlier: Earlier | None = None
     paused: bool = False  # the candidate's biometrics are paused after failed attempts
     given_more_time: tuple[int, ...] = ()  # those on the shortlist who may answer late
     lacking_networks: tuple[int, ...] = ()  # those on the shortlist who enrolled with networks that are not loaded

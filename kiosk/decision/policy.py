@@ -9,6 +9,7 @@ from kiosk.domain.settings import DEFAULT_FALSE_ACCEPT_RATE
 from kiosk.experts.classifiers import parse_rule
 from kiosk.fusion.rule_parser import Rule
 
+MOST_PROMPTS = 2  # in one attempt
 VERIFIER = "time-varying"  # the expert of Chaudhari et al.'s verification
 DIGITS_RULE = parse_rule("kiosk")  # judges digits that follow a phrase, since a site's rule may need the phrase
 
@@ -29,6 +30,16 @@ class Policy:
         calibrators = (*self.calibration.face, *self.calibration.voice)
         calibrated = (calibrator.weights for calibrator in calibrators)
         return self.rule.experts.union(DIGITS_RULE.experts, [VERIFIER, LIP_SYNC], *calibrated)
+
+    @property
+    def has_default_rule(self) -> bool:
+        """Under it, members who enrolled with the networks are judged by the door's own cascade."""
+        return self.rule.name == DIGITS_RULE.name
+
+    @property
+    def rate_for_each_prompt(self) -> float:
+        """Where doubt brings a second prompt, each of the two spends half of the false accepts that are allowed."""
+        return self.false_accept_rate / MOST_PROMPTS
 
     @property
     def thresholds_raised_by(self) -> float:

@@ -115,10 +115,12 @@ class Decision:
     challenge: bool | None = None  # whether the digits were the right ones, if any were asked for
     digits_evidence: Evidence | None = None  # where they followed a phrase, which `evidence` is of
     ms: float = 0.0
-    # Only `decide()` sets these three, and release 0.2 did not log them.
+    # Only `decide()` sets these, and release 0.2 did not log them.
     failure: Reason | None = None  # of the first check that failed; the checks on identity come first
     advice: Reason | None = None  # what was wrong with the signal, whoever it was and whatever the outcome
     checks: Mapping[str, bool] = field(default_factory=dict)  # by name, whether each one that was made passed
+    wants_more: bool = False  # nothing but doubt refuses, so the door may give a second prompt
+    prompts: int = 1
 
     @property
     def lip_sync(self) -> bool | None:

@@ -14,8 +14,9 @@ LOWEST_FALSE_ACCEPT_RATE, HIGHEST_FALSE_ACCEPT_RATE = 1e-9, 1e-2
 
 
 class Challenge(StrEnum):
-    ON = "on"  # the phrase, then the digits
-    ONLY = "only"  # the digits alone
+    ADAPTIVE = "adaptive"  # the digits, and five more if they leave doubt; without the networks, as `ON`
+    ON = "on"  # the phrase, then the digits, and five more if they leave doubt
+    ONLY = "only"  # the digits alone, once
     OFF = "off"  # the phrase alone, for an attended door
 
 
@@ -46,7 +47,7 @@ class Settings(BaseSettings):
     false_accept_rate: float = Field(
         default=DEFAULT_FALSE_ACCEPT_RATE, ge=LOWEST_FALSE_ACCEPT_RATE, le=HIGHEST_FALSE_ACCEPT_RATE
     )
-    challenge: Challenge = Challenge.ON
+    challenge: Challenge = Challenge.ADAPTIVE
     sound_delay_s: float = Field(default=0, ge=-2, le=2)  # by which the microphone lags the camera
     button: str | None = None  # a serial port
     language: Language = Language.ENGLISH

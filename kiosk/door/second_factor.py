@@ -6,7 +6,7 @@ from kiosk.door.clock import Moment
 from kiosk.door.events import Credential
 
 BEGIN_WITHIN_S = 30
-_FINISH_WITHIN_S = 90  # from beginning: longer than the slowest attempt that the door allows
+_FINISH_WITHIN_S = 150  # from beginning: longer than the slowest attempt that the door allows
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@
 from kiosk.experts.catalogue import CATALOGUE, EXPERTS
 from kiosk.fusion.rule_parser import Rule, read_rule
 
+FACE_AND_VOICE = "face-and-voice"  # the classifier of the door's own cascade that alone can accept
 _PLAIN_NAMES = {
+    FACE_AND_VOICE: "Face and voice",
     "M0": "Phrase, face, lips (M0)",
     "M1": "Phrase, face (M1)",
     "M2": "Face, lips (M2)",

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kiosk.decision.comparison import compare
-from kiosk.decision.findings import UNSCORED, Challenged, Findings, Part
+from kiosk.decision.decide import case_of
+from kiosk.decision.findings import UNSCORED, Challenged, Findings
 from kiosk.domain.challenge import Question
 from kiosk.domain.feature_set import Observation
 from kiosk.domain.quality import Quality
@@ -18,6 +18,7 @@ from kiosk.files.arrays import rebuild
 from kiosk.liveness.digits import EARLY_ENDS, Answer, DigitModels
 from kiosk.recognition.gallery import Gallery
 from kiosk.recognition.matcher import DIGIT_MODELS, Matcher
+from kiosk.recognition.second_prompt import FirstPrompt, Phrase
 
 # Design limits; no corpus was used to fit them.
 _SHORTEST_PHRASE_S = 0.2  # of sound as loud as the digits; with less before them, there was no phrase
@@ -34,7 +35,7 @@ class _Prepared:
 
     track: int
     frames: Array
-    part: Part
+    phrase: Phrase
 
     def serves(self, speech: Speech) -> bool:
         """Whether `speech` is of the same face, and all but the same frames."""
@@ -53,11 +54,18 @@ class _Heard:
 
 
 class Analysis:
-    """Of one growing sample. Without a `question` it is a phrase alone."""
+    """Of one growing sample. Without a `question` it is a phrase alone. With a `first` prompt it is the second."""
 
     def __init__(
-        self, matcher: Matcher, gallery: Gallery, claim: int | None = None, question: Question | None = None
+        self,
+        matcher: Matcher,
+        gallery: Gallery,
+        claim: int | None = None,
+        question: Question | None = None,
+        first: FirstPrompt | None = None,
     ) -> None:
+        self._first = first
+        self.as_first_prompt: FirstPrompt | None = None  # what a second prompt could build on, once digits are heard
         self._matcher, self._gallery, self._claim, self._question = matcher, gallery, claim, question
         self._prepared: list[_Prepared] = []
         self._heard: _Heard | None = None
@@ -93,10 +101,10 @@ class Analysis:
             return Findings(UNSCORED, (whole.quality,), self._claim), whole
         if question is None:
             whole = observe(sample, networks, voice=False)
-            return Findings(self._phrase(sample), (whole.quality,), self._claim), whole
+            return Findings(self._phrase(sample).part, (whole.quality,), self._claim), whole
         heard = self._hear(sample, question)
         found = self._challenged(sample, question, heard)
-        named = compare(found.main, self._matcher.policy, self._claim).candidate
+        named = case_of(found, self._matcher.policy).main.candidate
         if named is not None and named != heard.reader:
             # The likeliest face is not the candidate, whose own models must hear the digits.
             answer = hear_digits(sample, self._gallery[named], question.digits)
@@ -128,26 +136,30 @@ class Analysis:
 
         speech, spoken = sample.heard(), answer.spoken
         digits = observe(sample, matcher.networks, speech.only(spoken))
-        read = matcher.measure(digits.feature_set, gallery, heard.reader, reading=True)
+        first, fresh, earlier = self._first, digits.feature_set, None
+        if first:
+            fresh, earlier = first.pooled_with(fresh)
+        read = matcher.measure(fresh, gallery, heard.reader, reading=True)
         read_by = _as_seen_to_the_end(digits.quality, speech, sample.times_s[spoken][-1])
         before = speech.only(speech.active & (np.arange(len(spoken)) < spoken.argmax()))
         with_phrase = _holds_phrase(sample, before, spoken) if question.phrase is None else question.phrase
-        if not with_phrase:
-            return Findings(read, (heard.whole.quality, read_by), claim, challenged)
-        said = observe(sample, None, before).quality
-        if not said.speech_s:
-            # The phrase was left out. The digits show that there was a face and speech, so the advice is "too short".
-            said = replace(read_by, speech_s=1 / FEATURE_FPS)
-        qualities = heard.whole.quality, read_by, said
-        return Findings(self._phrase(sample, before), qualities, claim, replace(challenged, digits=read))
+        phrase, qualities = first.phrase if first else None, [heard.whole.quality, read_by]
+        if with_phrase:
+            phrase, said = self._phrase(sample, before), observe(sample, None, before).quality
+            # If the phrase was left out, the digits show that there was a face and speech: the advice is "too short".
+            qualities.append(said if said.speech_s else replace(read_by, speech_s=1 / FEATURE_FPS))
+        self.as_first_prompt = FirstPrompt(heard.reader, fresh, phrase)
+        if phrase:
+            challenged = replace(challenged, digits=read, phrase_likeness=phrase.likeness_to(fresh))
+        return Findings(phrase.part if phrase else read, tuple(qualities), claim, challenged, earlier=earlier)
 
-    def _phrase(self, sample: Sample, speech: Speech | None = None) -> Part:
+    def _phrase(self, sample: Sample, speech: Speech | None = None) -> Phrase:
         """Score `speech`, or else the whole sample, as the phrase. Scores from a pause are used where they serve."""
         for prepared in reversed(self._prepared):
             if prepared.serves(speech or sample.heard()):
-                return prepared.part
+                return prepared.phrase
         seen = observe(sample, self._matcher.networks, speech)
-        return self._matcher.measure(seen.feature_set, self._gallery, self._claim)
+        return Phrase.of(self._matcher.measure(seen.feature_set, self._gallery, self._claim), seen.feature_set)
 
 
 def hear_digits(sample: Sample, templates: Templates, prompt: str | None = None) -> Answer | None:

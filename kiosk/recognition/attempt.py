@@ -21,6 +21,7 @@ from kiosk.recognition.analysis import Analysis
 from kiosk.recognition.gallery import Gallery
 from kiosk.recognition.matcher import Matcher
 from kiosk.recognition.pauses import capture, is_muted, last_word_s
+from kiosk.recognition.second_prompt import FirstPrompt
 from kiosk.recognition.traces import trace_of
 from kiosk.store.log import Detail
 
@@ -81,24 +82,35 @@ class Attempt:
         claim: int | None = None,
         question: Question | None = None,
         is_paused: IsPaused = nobody_is_paused,
+        first: FirstPrompt | None = None,
     ) -> None:
         self._is_paused = is_paused
         self._matcher, self._members, self._claim = matcher, members, claim
-        self._analysis = Analysis(matcher, members.gallery, claim, question)
+        self._analysis = Analysis(matcher, members.gallery, claim, question, first)
         # The judgement of the speech, once there is one. It outlives a feed that fails or is cancelled afterwards.
         self.judged: Judged | None = None
 
-    def run(self, feed: Iterable[Sample], deadline_s: float = math.inf, live: bool = False) -> Judged:
+    def second_prompt(self, digits: str) -> "Attempt":
+        """The attempt that hears these further digits, and adds their evidence. This one must have wanted more."""
+        first = self._analysis.as_first_prompt
+        if first is None:
+            raise ValueError("no digits were heard that a second prompt could add to")
+        question = Question(digits, phrase=False)
+        return Attempt(self._matcher, self._members, self._claim, question, self._is_paused, first)
+
+    def run(
+        self, feed: Iterable[Sample], deadline_s: float = math.inf, live: bool = False, may_ask_more: bool = False
+    ) -> Judged:
         """Follow the feed until the speech ends, and decide. Speech after `deadline_s`, on the feed's clock, is late.
 
         The speech is judged once only: at the first pause after the digits have plainly been read, or else at the end.
         A grant ends the attempt there and then. A refusal waits for the silence, or its haste would tell an attacker
-        that the digits were right.
+        that the digits were right. Doubt ends it at once too, if the caller `may_ask_more`.
 
         Lips that speak in digital silence mean a muted microphone if the feed is `live`, and otherwise just no speech.
         """
 
-        def grants_early(sample: Sample) -> bool:
+        def ends_early(sample: Sample) -> bool:
             if self.judged:
                 return False
             try:
@@ -107,9 +119,10 @@ class Attempt:
                 self.judged = self._judge(sample)
             except FloatingPointError:
                 self.judged = self._scoring_failed(sample)
-            return self._at_the_end(self.judged, sample, deadline_s, live).decision.person is not None
+            decision = self._at_the_end(self.judged, sample, deadline_s, live).decision
+            return decision.person is not None or (decision.wants_more and may_ask_more)
 
-        sample = capture(feed, grants_early)
+        sample = capture(feed, ends_early)
         self.judged = self.judged or self._judge(sample)
         return self._at_the_end(self.judged, sample, deadline_s, live)
 
@@ -122,7 +135,8 @@ class Attempt:
                 findings, seen = self._analysis.findings(sample)
                 findings = self._with_records(findings)
                 decision = decide(findings, policy)
-                if decision.person is not None and self._is_paused(decision.person):
+                is_hopeful = decision.person is not None or decision.wants_more
+                if is_hopeful and decision.candidate is not None and self._is_paused(decision.candidate):
                     findings = replace(findings, paused=True)
                     decision = decide(findings, policy)
         except FloatingPointError:

@@ -9,7 +9,7 @@ from kiosk.decision.calibration import CALIBRATION_FILE, Calibration, Correction
 from kiosk.domain.errors import KioskError
 from kiosk.domain.settings import Settings
 from kiosk.experts.background import BACKGROUND_FILE, Background
-from kiosk.experts.catalogue import network_identities
+from kiosk.experts.catalogue import NETWORK_EXPERTS, network_identities
 from kiosk.files.arrays import to_bytes
 from kiosk.files.private import write_private
 from kiosk.text.messages import file_problem
@@ -50,9 +50,16 @@ def load_corrections(home: Path) -> dict[str, Correction]:
     except ValidationError as error:
         raise KioskError(f"{file}: it is damaged; {remedy}") from error
     if isinstance(stored, dict):
-        stored = SiteCorrections(by_calibrator=stored)
+        # Its networks had other thresholds, so lowering today's by as much would be too lax.
+        kept = {name: _not_lower(found) if name in NETWORK_EXPERTS else found for name, found in stored.items()}
+        stored = SiteCorrections(by_calibrator=kept)
     check_networks(stored.networks, stored.by_calibrator, file, remedy)
     return dict(stored.by_calibrator)
+
+
+def _not_lower(correction: Correction) -> Correction:
+    level = max(correction.level, 0)
+    return Correction(level=level, bar=max(correction.level + correction.bar, 0) - level)
 
 
 def save_corrections(home: Path, corrections: dict[str, Correction]) -> None:

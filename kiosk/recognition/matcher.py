@@ -22,7 +22,7 @@ from kiosk.recognition.gallery import Gallery, Shortlist
 DIGIT_MODELS = "digit-models"
 # These two judge enrolments, and an operator can override them. Neither is fitted.
 _DOUBLE_RATE = 1e-3  # the share of newcomers who may be mistaken for a member
-_ANOTHER_FACE_BELOW = -10.0  # a log-likelihood ratio
+_ANOTHER_FACE_BELOW = 2.2  # impostors' standard deviations above their mean
 _COSTLY_COHORT = 4  # so many of the cohort are scored by the built-in experts, which are slow
 
 
@@ -90,7 +90,7 @@ class Matcher:
     def is_another_face(self, takes: Sequence[FeatureSet], gallery: Gallery, number: int) -> bool:
         """Whether the samples clearly show someone else. Only the face network can tell, across sittings."""
         faces = [self._face(take, gallery, Shortlist([number])) for take in takes]
-        known = [face.strongest[0] for face in faces if (said := face.on(0)) and said.calibrator.is_network]
+        known = [said.z[0] for face in faces if (said := face.on(0)) and said.calibrator.is_network]
         return bool(known) and bool(np.median(known) < _ANOTHER_FACE_BELOW)
 
     def is_another_voice(self, takes: Sequence[FeatureSet], gallery: Gallery, number: int) -> bool:

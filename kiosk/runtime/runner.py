@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import cv2
@@ -27,7 +27,7 @@ from kiosk.door.events import Credential, Permit
 from kiosk.door.service import DoorService
 from kiosk.features.mesh import FaceMesh
 from kiosk.features.vision import Vision
-from kiosk.recognition.attempt import Attempt
+from kiosk.recognition.attempt import Attempt, Judged
 from kiosk.recognition.enrolment import check_pair, live_fault
 from kiosk.recognition.pauses import capture, is_muted
 from kiosk.recognition.recogniser import Recogniser
@@ -44,6 +44,22 @@ _NEW_DIGITS_AFTER_S = 5.0  # or someone could draw again and again, until the di
 _log = logging.getLogger(__name__)
 
 
+@dataclass
+class _Prompts:
+    """How one person is being asked, and what has been heard of them so far."""
+
+    pace: Pace
+    cancel: threading.Event
+    language: Language
+    attempts: list[Attempt] = field(default_factory=list)  # one for each prompt
+
+    @property
+    def refusal(self) -> Detail | None:
+        """The latest judgement that counts as a failed try."""
+        judged = [attempt.judged for attempt in reversed(self.attempts) if attempt.judged]
+        return next((each.detail for each in judged if is_failed_try(each.decision)), None)
+
+
 class AttemptRunner:
     def __init__(self, site: Site, door: DoorService, devices: Devices) -> None:
         # The threads of the pipeline are the parallelism; libraries' own pools would only fight them for two cores.
@@ -55,9 +71,18 @@ class AttemptRunner:
         self.site, self.recogniser, self._devices = site, recogniser.result(), devices
         self.door = door
         self.gauges: Gauges | None = None  # of the sample in progress
+        self.is_asking_more = False  # the prompt in progress is a second one
         self._asked_s = -_NEW_DIGITS_AFTER_S
         self.pipeline = CapturePipeline(devices, Vision(self.recogniser.networks, mesh), site.settings.sound_delay_s)
         self._listener = Listener(self.pipeline, self.recogniser.matcher.time_varying, self._show)
+
+    @property
+    def first_prompt(self) -> Challenge:
+        """What the door asks for first. The built-in experts are too weak to do without the phrase."""
+        challenge = self.site.settings.challenge
+        if challenge is Challenge.ADAPTIVE:
+            return Challenge.ONLY if self.recogniser.networks else Challenge.ON
+        return challenge
 
     @property
     def placement(self) -> Placement:
@@ -83,21 +108,17 @@ class AttemptRunner:
 
         The digits are drawn here, serve this attempt alone, and reach the screen only in its gauges.
         """
-        before, settings = self.pipeline.drops.so_far(), self.site.settings
-        question = Question(new_prompt() if settings.asks_digits else "", settings.challenge is not Challenge.ONLY)
         permit = Permit(paused=False, claim=None) if trial else self.door.begin(Credential.BIOMETRICS)
         report = self._log_trial if trial else self.door.present_biometrics
         if permit.paused:
             return report(Detail(Decision(Outcome.INCONCLUSIVE, Reason.PAUSED)))
-        if question.digits and cancel.wait(self._asked_s + _NEW_DIGITS_AFTER_S - time.monotonic()):
+        before, asks_digits = self.pipeline.drops.so_far(), self.site.settings.asks_digits
+        if asks_digits and cancel.wait(self._asked_s + _NEW_DIGITS_AFTER_S - time.monotonic()):
             raise CancelledError
-        abandoned, attempt = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED)), None
+        prompts = _Prompts(UNHURRIED if unhurried else USUAL, cancel, language or self.site.settings.language)
+        abandoned = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ABANDONED))
         try:
-            self._ask(question, language or settings.language)
-            attempt = self.recogniser.begin(
-                permit.claim, question if question.digits else None, self.door.is_member_paused
-            )
-            detail = self._run(attempt, question, UNHURRIED if unhurried else USUAL, cancel)
+            detail = self._give_prompts(prompts, permit.claim)
         except CancelledError:
             detail = abandoned
         except CaptureInterruptedError as interruption:
@@ -106,16 +127,13 @@ class AttemptRunner:
             _log.exception("the attempt failed")
             detail = Detail(Decision(Outcome.INCONCLUSIVE, Reason.ERROR))
         finally:
-            self.gauges = None
+            self.gauges, self.is_asking_more = None, False
         drops = self.pipeline.drops.so_far() - before
         # A grant that does not come tells of a refusal. So it counts however the attempt ended.
-        judged = attempt.judged if attempt else None
-        refusal = judged.detail if judged and is_failed_try(judged.decision) else None
+        refusal = prompts.refusal if cancel.is_set() or detail.decision.person is None else None
         if cancel.is_set():
-            if refusal:
-                report(replace(refusal, drops=drops))
-            elif question.digits:
-                report(abandoned)
+            if refusal or asks_digits:
+                report(replace(refusal or abandoned, drops=drops))
             raise CancelledError
         logged = report(replace(refusal or detail, drops=drops))
         return logged if refusal in (None, detail) else replace(logged, detail=detail)
@@ -153,21 +171,36 @@ class AttemptRunner:
         event = detail.event(self.site.store.door, detail.decision.person, datetime.now(UTC), trial=True)
         return LoggedAttempt(self.site.log.add(event), detail)
 
-    def _ask(self, question: Question, language: Language) -> None:
+    def _give_prompts(self, prompts: _Prompts, claim: int | None) -> Detail:
+        """The first prompt, and at once a second if that leaves doubt and the settings allow one."""
+        settings, kind = self.site.settings, self.first_prompt
+        may_ask_more = settings.challenge in (Challenge.ADAPTIVE, Challenge.ON)
+        question = Question(new_prompt() if settings.asks_digits else "", phrase=kind is not Challenge.ONLY)
+        self._ask(kind, question, prompts.language)
+        attempt = self.recogniser.begin(claim, question if question.digits else None, self.door.is_member_paused)
+        judged = self._hear(attempt, question, prompts, may_ask_more)
+        if judged.decision.wants_more and may_ask_more:
+            question, self.is_asking_more = Question(new_prompt(), phrase=False), True
+            self._ask(Challenge.ONLY, question, prompts.language)
+            judged = self._hear(attempt.second_prompt(question.digits), question, prompts, may_ask_more=False)
+        return judged.detail
+
+    def _ask(self, kind: Challenge, question: Question, language: Language) -> None:
         """Show the digits, and speak the prompt if the door does. The time limit starts as they are shown."""
-        settings = self.site.settings
-        if settings.spoken_prompts:
-            self._devices.play(spoken_instruction(settings.challenge, language))
+        is_spoken = self.site.settings.spoken_prompts
+        if is_spoken:
+            self._devices.play(spoken_instruction(kind, language))
         self._asked_s, self.gauges = time.monotonic(), Gauges(digits=question.digits)
-        if settings.spoken_prompts:
+        if is_spoken:
             self._devices.play(np.concatenate([*spoken_digits(question.digits, language), chime(None)]))
 
-    def _run(self, attempt: Attempt, question: Question, pace: Pace, cancel: threading.Event) -> Detail:
+    def _hear(self, attempt: Attempt, question: Question, prompts: _Prompts, may_ask_more: bool) -> Judged:
         """Only digits have a time limit. The deadline is the usual one at any pace: `decide()` knows who is exempt."""
+        prompts.attempts.append(attempt)
         shown_s = self._asked_s if question.digits else None
         deadline_s = math.inf if shown_s is None else shown_s + USUAL.answer_s
-        with closing(self._listener.feed(question, cancel, pace, shown_s)) as feed:
-            return attempt.run(feed, deadline_s, live=True).detail
+        with closing(self._listener.feed(question, prompts.cancel, prompts.pace, shown_s)) as feed:
+            return attempt.run(feed, deadline_s, live=True, may_ask_more=may_ask_more)
 
     def _show(self, gauges: Gauges) -> None:
         self.gauges = gauges

@@ -37,7 +37,7 @@ FACE_RECIPES = (
     Recipe(("face-texture", "face-pattern"), false_match_rate=0.003, cohort_share=0.6),
 )
 VOICE_RECIPES = (
-    Recipe(("voice-net",), false_match_rate=0.003, cohort_share=0.6, lowest_bar=0.6),
+    Recipe(("voice-net",), false_match_rate=0.015, cohort_share=0.6, lowest_bar=0.6),
     Recipe(("A", "voice-gmm", "gmm-a"), false_match_rate=0.3, cohort_share=0.6, lowest_bar=0.6),
     Recipe(("voice-gmm", "gmm-a"), false_match_rate=0.3, cohort_share=0.6, lowest_bar=0.6),
 )
@@ -70,6 +70,8 @@ def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calib
     old = {tuple(w.weights): w for w in (*base.face, *base.voice)}
 
     def calibrator(recipe: Recipe) -> Calibrator:
+        if (kept := old.get(recipe.experts)) and kept.across_sittings:  # it owes nothing to the background
+            return kept
         if found := samples(corpora, recipe.experts):
             return _calibrator(recipe, found)
         if kept := old.get(recipe.experts) or old.get(recipe.experts[:1]):

@@ -121,6 +121,8 @@ class CascadePath(QWidget):
 
 def _verdict(decision: Decision, vote: Vote, names: Mapping[int, str]) -> tuple[str, Tone]:
     """What the deciding classifier said, with the first check that overruled it."""
+    if decision.checks.get("Cascade") and decision.checks.get("Confident") is False:
+        return "? None is confident", Tone.UNSURE
     if not vote.accepts:
         return "✕ Rejects", Tone.BAD
     if failed := [name for name, passed in decision.checks.items() if not passed]:

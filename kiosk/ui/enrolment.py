@@ -209,8 +209,10 @@ class EnrolmentPage(Translated):
 
     def _try(self) -> None:
         site, unhurried, spoken = self._backend.site, bool(self.person and self.person.more_time), language.current()
+        if (runner := self._backend.runner) is None:
+            return
         self.live.clear()
-        self._show_result(tr(INSTRUCTIONS[site.settings.challenge].headline), Tone.VOICE, trying=True)
+        self._show_result(tr(INSTRUCTIONS[runner.first_prompt].headline), Tone.VOICE, trying=True)
         self._backend.run(
             lambda runner, cancel: (runner.attempt(cancel, True, unhurried, spoken), site.roster.names()),
             self._tried,

@@ -9,42 +9,32 @@ from hypothesis import strategies as st
 
 from kiosk.decision.calibration import Correction
 from kiosk.decision.checks import CHECKS
-from kiosk.decision.decide import DENIALS, decide
+from kiosk.decision.decide import DENIALS
 from kiosk.decision.evidence import threshold
-from kiosk.decision.findings import UNSCORED, Challenged, Findings, Part
-from kiosk.decision.policy import Policy
+from kiosk.decision.findings import UNSCORED, Earlier, Findings, Part
 from kiosk.domain.decision import Outcome, Reason
-from kiosk.domain.quality import FAULTS, Quality
+from kiosk.domain.quality import FAULTS
 from kiosk.domain.scores import LIP_SYNC, UNKNOWN, Scores
 from kiosk.experts.catalogue import EXPERTS, NETWORK_EXPERTS, PHRASE_EXPERTS
 from kiosk.experts.classifiers import parse_rule
 from kiosk.fusion.rule_parser import NAMED_RULES
 from kiosk.ui.door.words import public_words
+from tests.decision.findings import (
+    FACE,
+    GOOD,
+    VOICE,
+    cosines,
+    decided,
+    decision,
+    login,
+    scores_of,
+    with_challenge,
+    with_digits,
+    with_phrase,
+    with_quality,
+)
 
-FACE = {"F", "face-texture", "face-pattern", "face-net"}
-VOICE = {"A", "voice-gmm", "gmm-a", "voice-net"}
-NUMBERS = (11, 12, 13)
-GOOD = Quality(120, 120, 60, 0.15, 0.01, 0.02, 0.0, 0.9, 1.0, 3.0, 2.5, -25, 30, cut_off=False)
 rules, tiers = st.sampled_from([*NAMED_RULES, *EXPERTS]), st.sampled_from([(), NETWORK_EXPERTS])
-
-
-def scores_of(calibration, face, voice, without=(), strength=1.0):
-    """Face experts recognise position `face`, and the others position `voice`; None is a stranger."""
-    gallery = {}
-    for name in set(EXPERTS) - set(without):
-        members = calibration.members[name]
-        gallery[name] = np.full(3, members.mean - 8 * members.spread)
-        if (seen := face if name in FACE else voice) is not None:
-            gallery[name][seen] = members.mean + strength * members.spread
-    return Scores(gallery, {name: row.min(keepdims=True) for name, row in gallery.items()})
-
-
-def decided(calibration, findings, rule="kiosk", rate=1e-4):
-    return decide(findings, Policy(parse_rule(rule), calibration, rate))
-
-
-def decision(calibration, scores, rule="kiosk", claim=None, rate=1e-4):
-    return decided(calibration, Findings(Part(NUMBERS, scores), (GOOD,), claim), rule, rate)
 
 
 @given(rules, tiers)
@@ -113,15 +103,15 @@ def in_noise(scores, noise):
 
 def test_a_middling_voice_supports_a_member_in_babble_and_not_in_a_quiet_room(calibration):
     scores = scores_of(calibration, 0, 0)
-    scores.gallery["voice-net"][:] = 0.47, 0.12, 0.12
+    scores.gallery["voice-net"][:] = 0.45, 0.12, 0.12
     assert decision(calibration, in_noise(scores, 0)).reason is Reason.VOICE_DISAGREES
     assert decision(calibration, in_noise(scores, 0.7)).person == 11
 
 
-@given(st.floats(0, 1), st.floats(-1, 1), st.floats(-1, 0.25), st.floats(-0.2, 0.25))
-def test_no_noise_no_lips_and_no_cohort_make_up_for_a_strangers_voice(calibration, noise, lips, voice, others):
+@given(st.floats(0, 1), st.floats(-1, 1), st.floats(-1, 0.12), st.floats(-0.2, 0.4))
+def test_no_noise_and_no_lips_make_up_for_a_voice_that_fits_colleagues_as_well(calibration, noise, lips, above, others):
     scores = scores_of(calibration, 0, 0, strength=5)
-    scores.gallery["voice-net"][:] = voice, others, others
+    scores.gallery["voice-net"][:] = others + above, others, others
     scores.gallery[LIP_SYNC] = np.full(3, 10 * lips)
     assert decision(calibration, in_noise(scores, noise), rate=1e-2).person is None
 
@@ -171,35 +161,17 @@ def test_a_modality_just_under_its_fitted_threshold_stays_out_and_just_over_pass
 
 
 @pytest.mark.parametrize(("spreads", "opens"), [(0.05, False), (0.79, False), (0.81, True)])
-def test_a_voice_that_would_pass_in_the_phrase_must_be_closer_in_the_digits(calibration, spreads, opens):
-    fitted = calibration.voice[0]
+def test_without_the_networks_a_voice_that_passes_in_the_phrase_must_be_closer_in_digits(calibration, spreads, opens):
+    fitted = calibration.voice[1]
     raw = fitted.bar + spreads * fitted.impostors.spread
-    phrase, digits = (decided(calibration, alone(calibration, "voice", raw, (), 5, read)) for read in (False, True))
-    assert (phrase.person, digits.person == 11) == (11, opens)
+    parts = (alone(calibration, "voice", raw, NETWORK_EXPERTS, 5, reading) for reading in (False, True))
+    assert [decided(calibration, part).checks["Voice"] for part in parts] == [True, opens]
 
 
-def login(calibration):
-    """Member 11 says the phrase and reads the right digits."""
-    phrase, digits = (Part(NUMBERS, scores_of(calibration, 0, 0), reading) for reading in (False, True))
-    return Findings(phrase, (GOOD,) * 3, None, Challenged(11, has_digits=True, right=True, digits=digits))
-
-
-def with_phrase(findings, scores):
-    return replace(findings, main=Part(NUMBERS, scores))
-
-
-def with_challenge(findings, **changes):
-    return replace(findings, challenged=replace(findings.challenged, **changes))
-
-
-def with_quality(findings, **changes):
-    return replace(findings, qualities=(GOOD, replace(GOOD, **changes), GOOD))
-
-
-def cosines(calibration, face, voice):
-    scores = scores_of(calibration, 0, 0)
-    scores.gallery["face-net"][:], scores.gallery["voice-net"][:] = (face, 0.1, 0.1), (voice, 0.15, 0.15)
-    return scores
+def built_in(findings, calibration, voice_of_digits):
+    """A login without the networks, whose digits are in the voice of that position."""
+    phrase, digits = (scores_of(calibration, 0, voice, NETWORK_EXPERTS) for voice in (0, voice_of_digits))
+    return with_digits(with_phrase(findings, phrase), digits)
 
 
 def unverified(calibration):
@@ -228,15 +200,18 @@ SPOILT = {
     "One face": lambda f, c: with_quality(f, constancy=0.2),
     "An expert answers": lambda f, c: with_phrase(f, Scores({}, {})),
     "Both modalities": lambda f, c: with_phrase(f, scores_of(c, 0, 0, VOICE)),
-    "No contradiction": lambda f, c: with_phrase(f, cosines(c, 0.9, -0.2)),
-    "Voice fits face": lambda f, c: with_phrase(f, cosines(c, 0.9, 0.42)),
-    "Cascade": lambda f, c: with_phrase(f, scores_of(c, None, None)),
-    "Face": lambda f, c: with_phrase(f, outdone(c, "face-net")),
-    "Voice": lambda f, c: with_phrase(f, outdone(c, "voice-net")),
-    "Together": lambda f, c: with_phrase(f, among_millions(c)),
+    "No contradiction": lambda f, c: with_digits(f, cosines(c, 0.9, -0.2)),
+    "Voice fits face": lambda f, c: with_digits(f, cosines(c, 0.9, 0.42)),
+    "Cascade": lambda f, c: with_digits(f, scores_of(c, None, None)),
+    "Face": lambda f, c: with_digits(f, outdone(c, "face-net")),
+    "Voice": lambda f, c: with_digits(f, outdone(c, "voice-net")),
+    "Together": lambda f, c: with_digits(f, among_millions(c)),
     "Verification": lambda f, c: with_phrase(f, unverified(c)),
-    "No contradiction in digits": lambda f, c: with_challenge(f, digits=Part(NUMBERS, cosines(c, 0.9, -0.2), True)),
-    "Speaker of digits": lambda f, c: with_challenge(f, digits=Part(NUMBERS, cosines(c, 0.9, 0.42), True)),
+    "No contradiction in digits": lambda f, c: with_digits(built_in(f, c, 0), cosines(c, 0.9, -0.2)),
+    "Speaker of digits": lambda f, c: built_in(f, c, None),
+    "Speaker of phrase": lambda f, c: with_phrase(f, cosines(c, 0.9, -0.2)),
+    "One voice": lambda f, c: with_challenge(f, phrase_likeness=0.05),
+    "One person": lambda f, c: replace(f, earlier=Earlier(11, face_likeness=0.9, voice_likeness=0.05)),
     "Right digits": lambda f, c: with_challenge(f, right=False),
     "Same reader": lambda f, c: with_challenge(f, reader=12, digits=None),
     "Digits enrolled": lambda f, c: with_challenge(f, has_digits=False, right=False, digits=None),
@@ -246,6 +221,7 @@ SPOILT = {
     "Face in view": lambda f, c: with_quality(f, face_share=0.49),
     "Enough speech": lambda f, c: with_quality(f, speech_s=0.39),
     "Lip motion": lambda f, c: with_quality(f, lip_motion=1.2),
+    "Not paused": lambda f, c: replace(f, paused=True),
 }
 ON_IDENTITY = [
     name for name in list(SPOILT)[: list(SPOILT).index("Microphone")] if name not in ("Valid scores", "Anyone enrolled")
@@ -255,11 +231,13 @@ ON_IDENTITY = [
 def test_a_whole_login_is_granted_and_a_late_one_only_to_someone_who_was_given_more_time(calibration):
     granted = decided(calibration, login(calibration))
     assert (granted.person, granted.failure, granted.advice) == (11, None, None)
-    assert {check.name for check in CHECKS} - granted.checks.keys() == {"Claim enrolled", "Verification"}
+    skipped = {"Claim enrolled", "Verification", "No contradiction in digits", "Speaker of digits", "One person"}
+    assert {check.name for check in CHECKS} - granted.checks.keys() == skipped
     assert decided(calibration, replace(login(calibration), late=True, given_more_time=(11,))).person == 11
 
 
-@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.name)
+# "Confident" never fails first, since the three checks before it name what the cascade lacked. See test_cascade.py.
+@pytest.mark.parametrize("check", [c for c in CHECKS if c.name != "Confident"], ids=lambda check: check.name)
 def test_each_check_shuts_the_door_and_gives_its_reason_also_when_replayed_from_the_log(calibration, check):
     findings = SPOILT[check.name](login(calibration), calibration)
     for result in (decided(calibration, findings), decided(calibration, Findings.from_json(findings.as_json()))):

@@ -10,7 +10,7 @@ from typing import Any
 from kiosk.admin.enrolment import enrol
 from kiosk.capture.source import Devices
 from kiosk.domain.changes import Details
-from kiosk.domain.settings import Settings
+from kiosk.domain.settings import Challenge, Settings
 from kiosk.door.service import DoorService
 from kiosk.evaluation.bench import cast, decisions, programs, rivals
 from kiosk.evaluation.bench.crowd import MadeUpMembers
@@ -39,7 +39,7 @@ class BenchPlan:
 def run(plan: BenchPlan, models: Path | None, folder: Path) -> Iterator[Figures]:
     """Each part's figures as they come. It uses the shipped settings, whatever this machine's are."""
     figures: Figures = {}
-    with closing(Site(Settings.model_construct(home=folder / "site", models=models))) as site:
+    with closing(Site(Settings.model_construct(home=folder / "site", models=models, challenge=Challenge.ON))) as site:
         for part in _parts(plan, site, folder):
             figures |= part
             yield part

@@ -24,6 +24,10 @@ class Tally:
         self._trials[person] += trials
 
     @property
+    def has_trials(self) -> bool:
+        return self._trials.total() > 0
+
+    @property
     def row(self) -> dict[str, Any]:
         """Per cent. The interval is the wider of Clopper and Pearson's and one from resampling people."""
         hits, trials = (np.array([counts[person] for person in self._trials]) for counts in (self._hits, self._trials))

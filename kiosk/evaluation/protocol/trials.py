@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from kiosk.decision.calibration import Calibration
-from kiosk.decision.comparison import normalised
+from kiosk.decision.cascade import normalised
 from kiosk.decision.decide import decide
 from kiosk.decision.findings import Findings, Part
 from kiosk.decision.policy import Policy

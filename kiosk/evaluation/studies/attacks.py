@@ -73,7 +73,7 @@ def study_attacks(
     divisions = rounds(list(filmed), phrase)
     if not divisions:
         raise KioskError("the attacks are made from videos with sound, of which each person needs several")
-    sexes = _sexes(list(filmed))
+    sexes = sexes_of(list(filmed))
     jobs = []
     for one in divisions:
         takes = {person: [filmed[clip] for clip in own] for person, own in one.enrolments.items()}
@@ -151,7 +151,7 @@ def _let_in_without_liveness(findings: Findings, policy: Policy) -> int | None:
     return decision.candidate if others_pass else None
 
 
-def _sexes(clips: Sequence[Clip]) -> dict[str, str]:
+def sexes_of(clips: Sequence[Clip]) -> dict[str, str]:
     """As the list of clips says, or else by the pitch of the voice."""
     if all(clip.sex for clip in clips):
         return {clip.person: clip.sex for clip in clips}

@@ -30,10 +30,12 @@ from kiosk.recognition.matcher import Matcher
 from kiosk.recognition.pauses import capture, replayed
 
 LOGINS = 30  # for each person
+_LIVE_ALONE = "chimeric: live member, digits alone"
 _LIVE = "chimeric: live member, phrase and digits"
 _REPLAY = "chimeric: whole login replayed, against every other prompt"
 _READER = "chimeric: member's phrase, then another voice reading the digits"
 _READER_ALONE = "chimeric: another voice reading the digits, at a door that asks for no phrase"
+_READER_AFTER_UNASKED_PHRASE = f"{_READER}, at a door that asks for no phrase"
 _SOUND = "chimeric: member's phrase, then {}, against every prompt"
 _FILMS = 6
 _ANSWER_S = 3
@@ -60,7 +62,9 @@ def attack_challenge(
     tallies: dict[str, Tally] = {}
     for face, outcomes in zip(faces, run_jobs("Challenge", _attack_one, jobs), strict=False):
         for kind, hits, trials in outcomes:
-            tally = Tally(kind, "refused" if kind == _LIVE else "opened", bundle=min(trials, BEST_STRINGS))
+            tally = Tally(
+                kind, "refused" if kind in (_LIVE, _LIVE_ALONE) else "opened", bundle=min(trials, BEST_STRINGS)
+            )
             tallies.setdefault(kind, tally).add(face, hits, trials)
     return list(tallies.values())
 
@@ -93,9 +97,17 @@ def _attack_one(
     )
     gallery = Gallery.of({1: matcher.learn(takes.checked())}, background, matcher.network_names)
 
-    def opens(sample: Sample, prompt: str, phrase: bool = True) -> bool:
+    def digits_alone(reader: Reader, prompt: str) -> Sample:
+        return filmed(spliced(reader.words(prompt, rng), rng), tested)
+
+    def opens(sample: Sample, prompt: str, reader: Reader | None = None, phrase: bool = True) -> bool:
+        """The `reader` answers a second prompt, if there is one. A recording cannot."""
         attempt = Attempt(matcher, FixedGallery(gallery), question=Question(prompt, phrase))
-        return attempt.run(replayed(sample)).decision.person is not None
+        decision = attempt.run(replayed(sample), may_ask_more=True).decision
+        if decision.wants_more and reader:
+            more = random_prompt(rng)
+            decision = attempt.second_prompt(more).run(replayed(digits_alone(reader, more))).decision
+        return decision.person is not None
 
     def lucky_prompts(sample: Sample) -> Array:
         """The prompts that this sample would open to. The likeliest is tried, and stands for all that fit it."""
@@ -107,14 +119,17 @@ def _attack_one(
         prompt, phrase = random_prompt(rng), member.phrase(rng)
         login = filmed(spliced([phrase, *member.words(prompt, rng)], rng), tested)
         lucky = lucky_prompts(login)
-        yield _LIVE, not opens(login, prompt), 1
+        yield _LIVE_ALONE, not opens(digits_alone(member, prompt), prompt, member, phrase=False), 1
+        yield _LIVE, not opens(login, prompt, member), 1
         yield _REPLAY, int((lucky != int(prompt)).sum()), 10**LENGTH - 1
         for other in others:
             words = other.words(prompt, rng)
             level = phrase.std() / np.concatenate(words).std()
-            yield _READER, opens(filmed(spliced([phrase, *(level * w for w in words)], rng), tested), prompt), 1
-        alone = others[rng.integers(len(others))].words(prompt, rng)
-        yield _READER_ALONE, opens(filmed(spliced(alone, rng), tested), prompt, phrase=False), 1
+            both = filmed(spliced([phrase, *(level * word for word in words)], rng), tested)
+            yield _READER, opens(both, prompt, other), 1
+            yield _READER_AFTER_UNASKED_PHRASE, opens(both, prompt, other, phrase=False), 1
+        other = others[rng.integers(len(others))]
+        yield _READER_ALONE, opens(digits_alone(other, prompt), prompt, other, phrase=False), 1
         length = _ANSWER_S * SAMPLE_RATE
         sounds = {
             "babble": np.resize(np.roll(read_noise(babble), rng.integers(length)), length),

@@ -128,10 +128,11 @@ class DoorPage(Translated):
         backend, view = self._backend, self._backend.door.view
         said = self._words or self._at_rest()
         if said is words.READY and backend.runner and backend.runner.gauges:
-            said = words.INSTRUCTIONS[backend.site.settings.challenge]
+            said = words.MORE if backend.runner.is_asking_more else words.INSTRUCTIONS[backend.runner.first_prompt]
         # Advice on where to stand takes the place of a hint that has no news.
         if (advice := self.live.advice(said is not words.HELLO)) and said in (
             words.HELLO,
+            words.MORE,
             *words.INSTRUCTIONS.values(),
         ):
             said = replace(said, hint=advice)

@@ -23,6 +23,7 @@ INSTRUCTIONS = {
     Challenge.ONLY: Words(later("Read these digits"), later("One digit at a time.")),
     Challenge.OFF: Words(later("Say your phrase"), later("Keep looking at the camera.")),
 }
+MORE = Words(later("Five more digits, please"), later("One digit at a time."))
 HELLO = Words(later("Hello"), later("Look at the camera, and press Start."))
 STARTING = Words(later("Hello"), later("The camera is starting. You can use your PIN."))
 WITHOUT_DEVICES = Words(later("Use your PIN"), later("The camera or the microphone is not working."))

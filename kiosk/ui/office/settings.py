@@ -25,8 +25,9 @@ _CHOSEN: dict[str, tuple[str, dict[str, str]]] = {
     "challenge": (
         "The door asks for",
         {
+            Challenge.ADAPTIVE: "Digits, and more if in doubt",
             Challenge.ON: "Phrase and digits",
-            Challenge.ONLY: "Digits alone",
+            Challenge.ONLY: "Digits alone, once",
             Challenge.OFF: "Phrase alone: a replay opens",
         },
     ),
