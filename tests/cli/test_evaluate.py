@@ -10,6 +10,7 @@ import pytest
 from kiosk.decision.calibration import Correction
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.settings import Settings
+from kiosk.evaluation.protocol.manifest import read_manifest
 from kiosk.recognition.fitted import load_fitted, save_corrections, site_fitted
 from tests.media import BABBLE, javanese, persona
 
@@ -186,7 +187,7 @@ def test_the_attack_suite_lets_members_in_and_no_photo_recording_or_replay(kiosk
     result = kiosk("evaluate", tmp_path / "clips.csv", "--attacks", "--voices", data / "digits" / "clips.csv", "--json")
     rows = {(row["kind"], row["counted"]): row for row in json.loads(result.out)}
     opened = {kind: row["rate"] for (kind, counted), row in rows.items() if counted == "opened"}
-    assert len(opened) == 17
+    assert len(opened) == 18
     assert {kind for kind, rate in opened.items() if rate} <= {
         "member's video, stranger's voice",
         "chimeric: whole login replayed, against every other prompt",
@@ -216,6 +217,22 @@ def test_chimeric_people_who_share_a_voice_are_never_compared(kiosk, data, model
     assert (door["genuine"], door["impostor"], door["voices"]) == (60, 60 * 4, 3)
     assert door["eer"] < CHANCE
     assert "3 voices repeat" in result.err
+
+
+def test_the_row_door_enrols_on_the_first_session_and_tries_the_others(kiosk, data, models, tmp_path, monkeypatch):
+    monkeypatch.setenv("KIOSK_MODELS", str(models))
+    clips = read_manifest(data / "timit-swapped" / "clips.csv")
+    men = sorted({clip.person for clip in clips if clip.person.startswith("m")})[:3]
+    chosen = [clip for clip in clips if clip.person in men]
+    first = min(clip.session for clip in chosen)
+    chosen = [clip for clip in chosen if clip.session != first or clip.path.stem < "sx"]
+    listed = tmp_path / "clips.csv"
+    listed.write_text("path,person,session,sex\n" + "".join(f"{c.path},{c.person},{c.session},m\n" for c in chosen))
+    door = rows_of(kiosk("evaluate", listed, "--voices", listed, "--json"))["door", "clean"]
+    later = sum(clip.session != first for clip in chosen)
+    assert (door["genuine"], door["impostor"], door["other_voice_trials"]) == (later, later, 2 * later)
+    assert (door["chimeric"], door["far"]) == (False, 0)
+    assert door["frr"] < CHANCE
 
 
 def test_calibrating_tightens_by_itself_and_loosens_only_when_told(kiosk, data, tmp_path, monkeypatch, warm_home):

@@ -10,7 +10,7 @@ from kiosk.decision.policy import Policy
 from kiosk.domain.quality import Quality
 from kiosk.domain.scores import Scores
 from kiosk.experts.catalogue import EXPERTS
-from kiosk.fusion.rule_parser import parse_rule
+from kiosk.experts.classifiers import parse_rule
 
 FACE = {"F", "face-texture", "face-pattern", "face-net"}
 VOICE = {"A", "voice-gmm", "gmm-a", "voice-net"}

@@ -1,5 +1,6 @@
 """The door's own cascade, and its second prompt."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kiosk.decision.calibration import Correction
 from kiosk.decision.findings import Earlier
 from kiosk.domain.decision import Outcome
 from kiosk.experts.catalogue import EXPERTS, NETWORK_EXPERTS
 from kiosk.experts.classifiers import FACE_AND_VOICE
+from kiosk.recognition.fitted import load_corrections
 from tests.decision.findings import (
     cosines,
     decided,
@@ -113,3 +116,10 @@ def test_a_room_that_lifts_every_members_score_opens_nothing_that_was_shut(calib
     findings = replace(login(calibration), challenged=None)
     findings = replace(findings, main=replace(findings.main, numbers=tuple(range(201)), scores=scores))
     assert decided(calibration, findings).checks["Voice"] is False
+
+
+def test_a_site_keeps_the_thresholds_that_it_raised_under_release_0_2_and_not_those_that_it_lowered(home):
+    home.mkdir()
+    stored = {"voice-net": {"level": -0.5, "bar": 0.3}, "voice-gmm + gmm-a": {"level": -0.5, "bar": 0}}
+    (home / "corrections.json").write_text(json.dumps(stored))
+    assert load_corrections(home) == {"voice-net": Correction(bar=0.3), "voice-gmm + gmm-a": Correction(level=-0.5)}
