@@ -20,7 +20,7 @@ _LIP_SYNC_WEIGHT = 3
 # least that lets under 1 in 360 such attacks in.
 _ONE_VOICE_ABOVE, _PHRASE_COUNTS_AGAINST = 3.2, 0.5
 # Two pieces of speech in one attempt. Not fitted: one person's are far more alike, and two people's seldom this much.
-_SAME_VOICE_ABOVE_Z, _SAME_FACE_ABOVE_COSINE = 1.0, 0.5
+_SAME_VOICE_ABOVE_Z, _SAME_FACE_ABOVE_COSINE = 1.0, 0.7
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def test_more_is_asked_once_and_only_where_doubt_is_all_that_stands_in_the_way(c
 
 @pytest.mark.parametrize(
     ("change", "person"),
-    [({}, 11), ({"candidate": 12}, None), ({"face_likeness": 0.3}, None), ({"voice_likeness": 0.2}, None)],
+    [({}, 11), ({"candidate": 12}, None), ({"face_likeness": 0.6}, None), ({"voice_likeness": 0.2}, None)],
 )
 def test_two_prompts_open_only_if_one_person_answered_both(calibration, change, person):
     result = decided(calibration, replace(login(calibration), earlier=replace(SAME_PERSON, **change)))
@@ -120,6 +120,6 @@ def test_a_room_that_lifts_every_members_score_opens_nothing_that_was_shut(calib
 
 def test_a_site_keeps_the_thresholds_that_it_raised_under_release_0_2_and_not_those_that_it_lowered(home):
     home.mkdir()
-    stored = {"voice-net": {"level": -0.5, "bar": 0.3}, "voice-gmm + gmm-a": {"level": -0.5, "bar": 0}}
+    stored = {"voice-net": {"level": -0.5, "bar": 0.75}, "voice-gmm + gmm-a": {"level": -0.5, "bar": 0}}
     (home / "corrections.json").write_text(json.dumps(stored))
-    assert load_corrections(home) == {"voice-net": Correction(bar=0.3), "voice-gmm + gmm-a": Correction(level=-0.5)}
+    assert load_corrections(home) == {"voice-net": Correction(bar=0.25), "voice-gmm + gmm-a": Correction(level=-0.5)}

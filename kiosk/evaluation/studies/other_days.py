@@ -107,7 +107,8 @@ class OtherDays:
         """
         rng = np.random.default_rng(seed)
         for number, speaker in enumerate(cast):
-            alike = [m for m in cast if m is not speaker and m.trials and sexes[m.name] == sexes[speaker.name]]
+            sex = sexes.get(speaker.name)
+            alike = [m for m in cast if m is not speaker and m.trials and sexes.get(m.name) == sex]
             pairs = [(member, voice) for member in alike for _, voice in speaker.trials]
             gallery = self._gallery(templates, leaving_out=number)
             for index in rng.permutation(len(pairs))[: _MOST_OTHER_VOICES // (casts * len(cast)) + 1]:
