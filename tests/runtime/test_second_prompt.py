@@ -8,11 +8,11 @@ from types import SimpleNamespace
 import pytest
 
 from kiosk.admin.enrolment import enrol
-from kiosk.admin.people import Details
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.decision.calibration import Correction
 from kiosk.demo.acting import Persona
+from kiosk.domain.changes import Details
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import CancelledError
 from kiosk.domain.settings import Challenge, Settings
@@ -39,7 +39,7 @@ def enrolled_home(tmp_path_factory, models):
     networks, vision = recogniser.networks, Vision(recogniser.networks)
     phrases = [(str(n), observe(read_sample(persona("ada", n), vision), networks, enrolling=True)) for n in (1, 2, 3)]
     digits = [(d, (d, observe(sample_of(film, vision, with_digits=True), networks))) for d, film in readings("ada")]
-    enrol(recogniser, Details("Ada"), actor="test", takes=EnrolmentSamples(phrases, True, digits))
+    enrol(recogniser, Details("Ada"), actor="test", samples=EnrolmentSamples(phrases, True, digits))
     site.close()
     return site.settings.home
 

@@ -37,7 +37,7 @@ class BenchPlan:
 
 
 def run(plan: BenchPlan, models: Path | None, folder: Path) -> Iterator[Figures]:
-    """Each part's figures as they come. It uses the shipped settings, whatever this machine's are."""
+    """Each part's figures as they come. It uses the shipped settings, but asks for the phrase too."""
     figures: Figures = {}
     with closing(Site(Settings.model_construct(home=folder / "site", models=models, challenge=Challenge.ON))) as site:
         for part in _parts(plan, site, folder):
