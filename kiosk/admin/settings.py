@@ -12,7 +12,7 @@ from kiosk.domain.settings import Settings
 from kiosk.experts.classifiers import parse_rule
 from kiosk.files.settings import SETTINGS_FILE, check_may_save, save_setting, settings_text
 from kiosk.text.messages import without_secrets
-from kiosk.text.numbers import parse_rate
+from kiosk.text.rates import parse_rate
 
 if TYPE_CHECKING:
     from kiosk.store.site import Site
