@@ -52,7 +52,8 @@ def sentence(attempt: LoggedAttempt, names: Mapping[int, str]) -> str:
         whom = f" ({concerned})" if attempt.event.member else f" (the face of {concerned})"
     failed = [check for check in checks(decision) if check.name == _ON_A_BAR.get(decision.reason) and not check.passed]
     measure = f", with evidence of {failed[0].measure}" if failed and failed[0].measure else ""
-    return f"{OUTCOME_WORDS[decision.outcome]}{whom}: {words[0].lower()}{words[1:]}{measure}."
+    after = " after a second prompt" if decision.prompts > 1 else ""
+    return f"{OUTCOME_WORDS[decision.outcome]}{whom}{after}: {words[0].lower()}{words[1:]}{measure}."
 
 
 def as_json(attempt: LoggedAttempt, names: Mapping[int, str]) -> str:

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from kiosk.admin.enrolment import enrol
+from kiosk.admin.explanation import sentence
 from kiosk.capture.player import Player
 from kiosk.capture.recording import Recording
 from kiosk.decision.calibration import Correction
@@ -71,7 +72,8 @@ def visit(enrolled_home, home, models):
             runner.attempt(threading.Event())
         (logged,) = site.log.latest(5)
         with site.store.copy.read() as transaction:
-            return SimpleNamespace(asked=asked, decision=logged.decision, tries=transaction.local(STREAK).denials)
+            tries = transaction.local(STREAK).denials
+        return SimpleNamespace(asked=asked, decision=logged.decision, tries=tries, why=sentence(logged, {1: "Ada"}))
 
     yield run
     for runner in opened:
@@ -92,6 +94,7 @@ def test_doubt_brings_five_new_digits_and_both_prompts_are_one_attempt(visit, ch
     first, second = result.asked
     assert (second.phrase, second.digits == first.digits) == (False, False)
     assert (result.decision.person, result.decision.prompts, result.tries) == (1, 2, 0)
+    assert result.why.startswith("Let in (Ada) after a second prompt")
 
 
 def test_doubt_that_remains_is_one_failed_try_and_no_third_prompt_follows(visit):
