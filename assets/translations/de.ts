@@ -21,7 +21,6 @@
 <message><source>Nobody is let in just now. Ask the operator.</source><translation>Zurzeit wird niemand eingelassen. Fragen Sie das Personal.</translation></message>
 <message><source>One moment…</source><translation>Einen Moment…</translation></message>
 <message><source>The door stays shut</source><translation>Die Tür bleibt zu</translation></message>
-<message><source>Tell the operator: {error}</source><translation>Melden Sie dem Personal: {error}</translation></message>
 <message><source>Try again, or use your PIN.</source><translation>Versuchen Sie es erneut oder verwenden Sie Ihre PIN.</translation></message>
 <message><source>Ask the operator if this is wrong.</source><translation>Fragen Sie das Personal, wenn das nicht stimmt.</translation></message>
 <message><source>No access</source><translation>Kein Zutritt</translation></message>

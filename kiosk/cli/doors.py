@@ -150,6 +150,9 @@ def _number_of(site: "Site", which: str | None) -> int | None:
 def _order(instruction: str, output: str = "") -> None:
     from kiosk.door.events import Instruction
     from kiosk.door.service import give_order
+    from kiosk.store.door_lock import is_door_running
 
-    with opened() as site:
+    with opened(synced=False) as site:
+        if not is_door_running(site.store.home):  # a running door keeps its own copy fresh, and waits for no server
+            site.store.sync()
         give_order(site.store, Instruction(instruction), ACTOR, output)

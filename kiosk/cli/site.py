@@ -10,6 +10,7 @@ import typer
 from kiosk.cli.common import ACTOR, Json, group, opened, secret, show
 from kiosk.cli.output import printable
 from kiosk.domain.errors import KioskError
+from kiosk.text.messages import with_full_stop
 
 if TYPE_CHECKING:
     from kiosk.store.store import Store
@@ -33,7 +34,7 @@ def status() -> None:
 
     with opened() as site:
         found = [*damage(site.store), *(trouble.words for trouble in troubles(site.store, datetime.now(UTC)))]
-        typer.echo("\n".join(f"{printable(words)}." for words in found) or "All is well.")
+        typer.echo("\n".join(with_full_stop(printable(words)) for words in found) or "All is well.")
         with suppress(KioskError):  # what cannot be read has just been named
             _show_who_goes(site.store)
     raise typer.Exit(_IN_TROUBLE if found else 0)

@@ -177,6 +177,7 @@ class Store:
             return
         with self.master.write(hurried=True) as transaction:
             tries.share(transaction, noted)
+            locked = self.journal.read(LOCKED_HERE)  # an operator may have ended it during the wait to write
             if locked and (door := transaction.get(DOOR, self.door)):
                 transaction.put(DOOR, self.door, replace(door, locked_down=True))
         if self._link:

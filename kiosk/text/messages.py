@@ -9,6 +9,10 @@ def file_problem(error: OSError, path: object = None) -> str:
     return f"{name}: {str(error.strerror).lower()}" if name else str(error)
 
 
+def with_full_stop(text: str) -> str:
+    return text if text.endswith((".", "?")) else f"{text}."
+
+
 def as_odds(rate: float) -> str:
     return f"1 in {1 / rate:,.0f}"
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDialog, QSizePolicy, QStackedWidget, QTabWidget, 
 
 from kiosk.domain.access import Operator, Role
 from kiosk.models.network_files import missing
+from kiosk.text.messages import with_full_stop
 from kiosk.ui import language, theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.door.page import DoorPage
@@ -181,7 +182,7 @@ class Window(QWidget):
         """The public is told of the devices alone."""
         backend, runner = self.backend, self.backend.runner
         troubles = [
-            f"{trouble.words}."
+            with_full_stop(trouble.words)
             for trouble in backend.supervisor.troubles
             if backend.operator and not trouble.of_devices
         ]

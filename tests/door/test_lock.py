@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing, suppress
 from datetime import timedelta
@@ -16,6 +17,7 @@ import pytest
 from kiosk.admin import rules
 from kiosk.admin.lockdown import begin_lockdown, end_lockdown
 from kiosk.admin.outputs import add_output
+from kiosk.cli import doors
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import KioskError
 from kiosk.domain.events import Filter, Kind
@@ -25,6 +27,7 @@ from kiosk.door.health import troubles
 from kiosk.door.outputs.lines import Lines
 from kiosk.door.service import DoorService, give_order
 from kiosk.store.door_lock import DoorRunningError
+from kiosk.store.store import Store
 from tests.doors import MONDAY, running
 from tests.servers import Board, until
 
@@ -218,3 +221,17 @@ def test_pins_and_a_lockdown_work_while_another_program_holds_the_database(site,
     assert (site.store.rules().door("1").locked_down, list(home.glob("spool/*"))) == (True, [])
     end_lockdown(site.store, "test", None)
     assert door.enter_pin(1, ada_pin).decision.person == 1
+
+
+def test_an_unlock_for_a_running_door_does_not_wait_for_the_sites_database(site, usb, monkeypatch):
+    with running(site):
+        until(lambda: usb.board.commands() == ["off"])
+        sync, here = Store.sync, threading.current_thread()
+
+        def sync_elsewhere(store):
+            assert threading.current_thread() is not here
+            sync(store)
+
+        monkeypatch.setattr(Store, "sync", sync_elsewhere)
+        doors.unlock()
+        assert usb.board.commands()[:2] == ["off", "on"]

@@ -229,7 +229,7 @@ class DoorPage(Translated):
         backend.attempted.emit(attempt)
 
     def _fail(self, error: KioskError) -> None:
-        _log.error("%s", error)
-        self._say(words.FAILED, self.badge, error=error)
+        _log.error("%s", error)  # and not on the screen, where it would show the public the site's paths
+        self._say(words.FAILED, self.badge)
         self._backend.sound(Outcome.DENIED)
         self._timeout.start(WAITING_MS)

@@ -33,7 +33,7 @@ SHUT = Words(later("This door is closed"), later("Nobody is let in just now. Ask
 READY = Words(later("One moment…"))
 ASK_PIN = Words(later("Use your PIN"))
 KEYPAD_PAUSED = Words(later("PINs are paused"), later("Too many were wrong. Wait {seconds} s."), Outcome.INCONCLUSIVE)
-FAILED = Words(later("The door stays shut"), later("Tell the operator: {error}"), Outcome.DENIED)
+FAILED = Words(later("The door stays shut"), later("Tell the operator."), Outcome.DENIED)
 
 _TRY_AGAIN, _ASK = later("Try again, or use your PIN."), later("Ask the operator if this is wrong.")
 _NO_ACCESS = Words(later("No access"), _ASK, Outcome.DENIED)
