@@ -116,11 +116,13 @@ def test_an_attempt_shows_the_checks_that_were_made_and_which_one_overruled_the_
     wait, site, vision, dashboard_of
 ):
     replay = sample_of(vision, *answer("ada", "70428"), True)
-    site.doorway.record(Recogniser(site).begin(question=Question("82407")).run(replayed(replay)).detail, None)
+    log_attempt(site, Recogniser(site).begin(question=Question("82407")).run(replayed(replay)).detail)
     view = dashboard_of(site).history.chosen
     wait(lambda: view.attempt)
     shown = [label.text().split("\n")[0] for label in view.checks if label.isVisible()]
-    assert [line[2:] for line in shown] == [check.name for check in CHECKS if check.name != "Claim enrolled"]
+    with_networks = ("Confident", "Speaker of phrase", "One voice", "One person")
+    made = [check.name for check in CHECKS if check.name not in ("Claim enrolled", *with_networks)]
+    assert [line[2:] for line in shown] == made
     assert "✕ Right digits" in shown
     assert any(step.says.text().startswith("Accepts Ada, but fails") for step in view.path.steps)
 
