@@ -25,15 +25,22 @@ class Changed:
     now: Decision
     then: Decision
 
+    @property
+    def is_left_in_doubt(self) -> bool:
+        """The proposal leaves this first prompt in doubt, and no second was heard that could settle it."""
+        return self.then.wants_more
+
 
 @dataclass(frozen=True)
 class Replay:
-    """On identity alone: the access rules have no part in it."""
+    """What other settings would change in past attempts. It is on identity alone, without the access rules."""
 
     attempts: int
     changed: Sequence[Changed]
     unscored: frozenset[str]  # experts of the rule that no attempt has a score from
     only_latest: bool
+    asks_more: bool  # under the proposal, the door gives a second prompt in doubt
+    with_second_prompt: int  # of the attempts; the log has only the scores of both prompts together
 
     @property
     def summary(self) -> str:
@@ -44,6 +51,10 @@ class Replay:
             f"Of {self.attempts:,} attempts, {opened:,} more would be let in and {len(self.changed) - opened:,} fewer."
         )
         words = words if self.changed else f"None of {self.attempts:,} attempts would change."
+        if self.asks_more and (in_doubt := sum(change.is_left_in_doubt for change in self.changed)):
+            words += f" Of those refused, {in_doubt:,} would be asked for five more digits, and might still be let in."
+        if self.with_second_prompt:
+            words += f" {self.with_second_prompt:,} had a second prompt, and were replayed on both prompts together."
         if self.only_latest:
             words += f" Only the latest {LATEST:,} were read."
         if self.unscored:
@@ -55,7 +66,7 @@ def replay(site: Site, wanted: Filter, proposed: Settings) -> Replay:
     """Against the same attempts under the present settings, so that only the proposal makes a difference."""
     calibration = site_fitted(site.settings)[1]
     now, then = (Policy(parse_rule(s.rule), calibration, s.false_accept_rate) for s in (site.settings, proposed))
-    count, changed, scored = 0, [], set[str]()
+    count, with_second_prompt, changed, scored = 0, 0, [], set[str]()
     events = site.log.find(replace(wanted, kinds=(Kind.ATTEMPT,)), LATEST, detail=True)
     for event in events:
         detail = LoggedAttempt.of(event).detail
@@ -63,6 +74,9 @@ def replay(site: Site, wanted: Filter, proposed: Settings) -> Replay:
             findings = Findings.from_json(detail.findings)
             count, change = count + 1, Changed(event, decide(findings, now), decide(findings, then))
             scored.update(findings.main.scores.gallery)
+            if findings.earlier:
+                with_second_prompt += 1
             if change.now.person != change.then.person:
                 changed.append(change)
-    return Replay(count, changed, then.rule.experts - scored, len(events) == LATEST)
+    unscored = then.rule.experts - scored
+    return Replay(count, changed, unscored, len(events) == LATEST, proposed.allows_second_prompt, with_second_prompt)

@@ -65,5 +65,9 @@ class Settings(BaseSettings):
         return self.challenge is not Challenge.OFF
 
     @property
+    def allows_second_prompt(self) -> bool:
+        return self.challenge in (Challenge.ADAPTIVE, Challenge.ON)
+
+    @property
     def networks_folder(self) -> Path:
         return self.models or self.home / "models"
