@@ -75,7 +75,7 @@ def load_settings(**given: Any) -> Settings:
 
 
 def settings_without_file(**given: Any) -> Settings:
-    """`given` values that are not None, and then the environment."""
+    """Settings from the `given` values that are not None, and otherwise from the environment."""
     try:
         return _WrittenSettings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:

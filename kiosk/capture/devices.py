@@ -13,7 +13,7 @@ from kiosk.domain.challenge import Question
 
 
 def choose_devices(camera: str, microphone: str | None) -> Devices:
-    """Either may name a recording, which then plays for every take."""
+    """The camera and microphone of these names. Either may be a recording, which then plays for every sample."""
     # Path.is_file raises on a stream's address that is too long for a file name.
     players = {name: Player(Recording(Path(name))) for name in {camera, microphone} if name and os.path.isfile(name)}  # noqa: PTH113
     webcam = Camera(camera)

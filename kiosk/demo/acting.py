@@ -80,7 +80,7 @@ def _counted(path: Path) -> list[Frame]:
 
 @cache
 def _samples(path: Path) -> Array:
-    """Just as long as the picture."""
+    """A recording's sound, cut or padded to the length of its video."""
     recording = Recording(path)
     sound, length = recording.whole_sound(), sum(1 for _ in recording.frames()) * SAMPLE_RATE // VIDEO_FPS
     return np.pad(sound.samples if sound else [], (0, length))[:length]

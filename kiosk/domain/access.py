@@ -54,7 +54,7 @@ class Holiday:
 
 @dataclass(frozen=True)
 class SitePolicy:
-    """The same at every door."""
+    """The settings that hold for the whole site, and so at every door."""
 
     log_days: Annotated[int, Field(ge=1, le=36_500)] = 365
     erase_after_days: Annotated[int, Field(ge=0, le=36_500)] = 90  # from a person's expiry
@@ -76,7 +76,7 @@ class Guesses:
 
 @dataclass(frozen=True)
 class Pin:
-    """Hashes."""
+    """The hashes of a member's PIN, and of their duress PIN if they have one."""
 
     usual: str
     duress: str | None = None

@@ -20,7 +20,7 @@ class TamperedError(KioskError):
 
 @dataclass(frozen=True)
 class Ends:
-    """Signed, so that cutting events off either end shows."""
+    """Where the log's chain begins and ends. It is signed, so that cutting events off either end shows."""
 
     pruned: int = 0  # the last event that retention has deleted
     pruned_mac: bytes = bytes(_MAC_BYTES)
@@ -40,7 +40,7 @@ class Ends:
 
 
 def link(before: bytes, event: Event, vault: Vault) -> bytes:
-    """An HMAC over the one before and everything in the event."""
+    """An event's link in the chain: an HMAC over the previous link and everything in the event."""
     at = event.at.astimezone(UTC).isoformat(timespec="microseconds")
     fields = [event.id, event.uid.hex(), at, event.kind, event.what, event.door, event.member, event.outcome]
     summary = [event.day, event.hour, event.subject, event.face, event.voice, event.lips, event.light]

@@ -117,7 +117,7 @@ class Database:
             raise StoreError(f"{self.name}: it is too slow to answer") from error
 
     def make_tables(self) -> None:
-        """Or bring those that are there up to date."""
+        """Create the tables, or migrate those that exist to the present format."""
         with self.connected(writing=True) as connection:
             revision = self._revision(connection)
             if revision != tables.REVISION:

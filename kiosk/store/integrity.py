@@ -26,7 +26,7 @@ def damage(store: Store) -> list[str]:
 
 
 def damage_in(read: _Reader) -> list[str]:
-    """The same for any SQLite database. `read` gives a view of it."""
+    """As `damage`, for any SQLite database of a site. `read` opens a transaction on it."""
     found = chain.from_iterable(_run(check, read) for check in (_pages, _log_ends, _records))
     return list(dict.fromkeys(found))
 

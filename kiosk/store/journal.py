@@ -109,7 +109,7 @@ class Journal:
         write_private(self._spool / f"{place:012}.entry", sealed)
 
     def _files(self) -> list[Path]:
-        """The oldest first."""
+        """The entries that wait in the spool, the oldest first."""
         return sorted(self._spool.glob("*.entry"))
 
     @contextmanager

@@ -217,7 +217,7 @@ def _stage(theirs: Transaction, after_version: int, staged: IO[bytes]) -> int:
 
 
 def _take(fetched: _Fetched, staged: IO[bytes], ours: Transaction) -> bool:
-    """Whether anything was erased."""
+    """Write the fetched records into this machine's copy, and return whether any was erased."""
     if erased := fetched.whole:
         forget(ours, fetched.vault)
     for _ in range(fetched.batches):

@@ -42,7 +42,7 @@ def stamp(recipe: str) -> bytes:
 
 @dataclass(frozen=True)
 class Biometrics:
-    """Ready to be stored."""
+    """One person's enrolment and templates, packed as the records that the store keeps."""
 
     enrolment: Enrolment
     records: Mapping[str, bytes]
@@ -71,7 +71,7 @@ class Biometrics:
 
 
 class Roster:
-    """As this machine knows them."""
+    """The members and their biometrics, read from this machine's copy of the site."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -99,13 +99,13 @@ class Roster:
         )
 
     def templates(self, number: int) -> tuple[str, Mapping[str, Mapping[str, Array]]]:
-        """After their recipe."""
+        """The recipe that made this member's templates, and the templates by expert."""
         with self._store.copy.read() as transaction:
             arrays = _open(transaction, "templates", number)
         return arrays["recipe"].item(), grouped(grouped(arrays)["by_expert"])
 
     def index_entries(self, numbers: Collection[int], recipe: str) -> Iterator[tuple[int, bytes]]:
-        """Of those whose sketch is whole, and was made by this recipe."""
+        """Each member's number and index entry, less those that are damaged or that another recipe made."""
         records, made_by = tables.records, stamp(recipe)
         query = select(records.c["key"], records.c.sealed).where(
             records.c.kind == INDEX_ENTRY, records.c.sealed.is_not(None)

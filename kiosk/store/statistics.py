@@ -15,7 +15,7 @@ _E = tables.events.c
 
 @dataclass(frozen=True)
 class Scope:
-    """Both days count, by the clock on each door's wall."""
+    """Which attempts to add up. The first and the last day both count, by the clock on each door's wall."""
 
     first: date | None = None
     last: date | None = None

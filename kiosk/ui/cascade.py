@@ -46,7 +46,7 @@ class Table(QTableWidget):
 
 
 class VoteTable(Table):
-    """As tall as its rows."""
+    """Each classifier's vote or abstention, in a table that is as tall as its rows."""
 
     def __init__(self) -> None:
         super().__init__(["Classifier", "Candidate", "Score", "Confidence", "Reliability", "Says"], wide=1)

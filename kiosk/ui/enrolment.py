@@ -35,7 +35,7 @@ _DETAILS, _CONSENT, _TAKES, _TRIAL = range(4)
 
 
 class EnrolmentPage(Translated):
-    """Nothing is stored until it is saved."""
+    """The page that guides a person through enrolment. Nothing is stored until it is saved."""
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()

@@ -12,7 +12,7 @@ _CONTROLLER_HUNG_AFTER_S = 10
 
 
 class Notifier:
-    """By the protocol of sd_notify(3)."""
+    """Reports to systemd, by the protocol of sd_notify(3)."""
 
     def __init__(self, backend: Backend, address: str) -> None:
         self._backend, self._address = backend, "\0" + address[1:] if address.startswith("@") else address

@@ -119,9 +119,8 @@ class DashboardPage(QWidget):
         listed = [f"{name} ({', '.join(parts)})" for name, parts in lacking[:_MOST_LISTED]]
         more = f", and {len(lacking) - len(listed):,} more" if len(lacking) > len(listed) else ""
         level = f"Level: {as_odds(settings.false_accept_rate)}. Challenge: {settings.challenge}."
-        return f"{len(people):,} members. {experts}. {level}", f"To enrol again: {', '.join(listed)}{more}." * bool(
-            listed
-        )
+        to_enrol = f"To enrol again: {', '.join(listed)}{more}." if listed else ""
+        return f"{len(people):,} members. {experts}. {level}", to_enrol
 
     def _show_words(self, words: tuple[str, str]) -> None:
         self.status.setText(words[0])

@@ -42,7 +42,7 @@ class PinPad(QWidget):
         self.number.show()
 
     def ask_of(self, number: int | None) -> None:
-        """For someone whom the door already knows."""
+        """Ask for the PIN alone, of a member whom the door has already recognised."""
         self.number.setText(str(number))
         self.number.hide()
         self.pin.setFocus()

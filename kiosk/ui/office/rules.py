@@ -106,7 +106,7 @@ def _stored_group_fields(site: Directory, row: Values) -> list[Field]:
 
 
 def _absent(kind: RecordKind[Any], keys: Iterable[object]) -> Precondition:
-    """Adding must never replace what is there."""
+    """A precondition that none of these records exists, so that adding never replaces one."""
 
     def precondition(site: Directory) -> None:
         for key in keys:
