@@ -13,7 +13,7 @@ from kiosk.files.sheets import Cell, write_csv
 from kiosk.store.log import LoggedAttempt
 from kiosk.text.wording import EXPLANATIONS, who
 
-OUTCOME_WORDS = {Outcome.GRANTED: "Let in", Outcome.DENIED: "Refused", Outcome.INCONCLUSIVE: "Asked again"}
+OUTCOME_WORDS = {Outcome.GRANTED: "Let in", Outcome.DENIED: "Refused", Outcome.INCONCLUSIVE: "Inconclusive"}
 _ON_A_BAR = {
     Reason.FACE_DISAGREES: "Face",
     Reason.VOICE_DISAGREES: "Voice",

@@ -37,6 +37,12 @@ class Policy:
         return self.rule.name == DIGITS_RULE.name
 
     @property
+    def has_door_cascade(self) -> bool:
+        """Whether that cascade is in use. Models that release 0.2 fitted have no thresholds for it."""
+        calibrators = self.calibration.face[0], self.calibration.voice[0]
+        return self.has_default_rule and all(calibrator.across_sittings for calibrator in calibrators)
+
+    @property
     def rate_for_each_prompt(self) -> float:
         """Where doubt brings a second prompt, each of the two spends half of the false accepts that are allowed."""
         return self.false_accept_rate / MOST_PROMPTS

@@ -113,7 +113,7 @@ class Decision:
     abstentions: Mapping[str, str] = field(default_factory=dict)
     lip_motion: bool | None = None
     challenge: bool | None = None  # whether the digits were the right ones, if any were asked for
-    digits_evidence: Evidence | None = None  # where they followed a phrase, which `evidence` is of
+    digits_evidence: Evidence | None = None  # where they followed a phrase; with the networks, `evidence` again
     ms: float = 0.0
     # Only `decide()` sets these, and release 0.2 did not log them.
     failure: Reason | None = None  # of the first check that failed; the checks on identity come first

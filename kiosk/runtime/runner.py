@@ -55,9 +55,16 @@ class _Prompts:
 
     @property
     def refusal(self) -> Detail | None:
-        """The latest judgement that counts as a failed try."""
-        judged = [attempt.judged for attempt in reversed(self.attempts) if attempt.judged]
-        return next((each.detail for each in judged if is_failed_try(each.decision)), None)
+        """The judgement that counts as the failed try: the latest, of those aimed at the member who was first aimed at.
+
+        Otherwise spoiling the second prompt would take the try off that member's count.
+        """
+        failed = [judged for attempt in self.attempts if (judged := attempt.judged) and is_failed_try(judged.decision)]
+        if not failed:
+            return None
+        aimed_at = failed[0].decision.resembles
+        counted = next(judged for judged in reversed(failed) if aimed_at in (None, judged.decision.resembles))
+        return replace(counted.detail, decision=replace(counted.decision, prompts=len(self.attempts)))
 
 
 class AttemptRunner:
@@ -78,10 +85,11 @@ class AttemptRunner:
 
     @property
     def first_prompt(self) -> Challenge:
-        """What the door asks for first. The built-in experts are too weak to do without the phrase."""
+        """What the door asks for first. Only its own cascade, on the networks, can do without the phrase."""
         challenge = self.site.settings.challenge
         if challenge is Challenge.ADAPTIVE:
-            return Challenge.ONLY if self.recogniser.networks else Challenge.ON
+            has_cascade = self.recogniser.networks and self.recogniser.matcher.policy.has_door_cascade
+            return Challenge.ONLY if has_cascade else Challenge.ON
         return challenge
 
     @property
@@ -174,7 +182,7 @@ class AttemptRunner:
     def _give_prompts(self, prompts: _Prompts, claim: int | None) -> Detail:
         """The first prompt, and at once a second if that leaves doubt and the settings allow one."""
         settings, kind = self.site.settings, self.first_prompt
-        may_ask_more = settings.challenge in (Challenge.ADAPTIVE, Challenge.ON)
+        may_ask_more = settings.allows_second_prompt
         question = Question(new_prompt() if settings.asks_digits else "", phrase=kind is not Challenge.ONLY)
         self._ask(kind, question, prompts.language)
         attempt = self.recogniser.begin(claim, question if question.digits else None, self.door.is_member_paused)

@@ -17,6 +17,7 @@ from kiosk.domain.changes import Details
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import CancelledError
 from kiosk.domain.settings import Challenge, Settings
+from kiosk.domain.signals import Frame
 from kiosk.door.limits import STREAK
 from kiosk.door.service import DoorService
 from kiosk.features.summary import observe
@@ -107,7 +108,20 @@ def test_another_face_cannot_answer_the_second_prompt(visit):
         return SimpleNamespace(path="dub", frames=ben(question).frames, whole_sound=ada(question).whole_sound)
 
     decision = visit((ada, True), (bens_face, False)).decision
-    assert (decision.person, decision.checks["One person"]) == (None, False)
+    assert (decision.person, decision.prompts) == (None, 2)
+
+
+def test_a_stranger_who_takes_over_the_second_prompt_does_not_take_the_try_off_the_members_count(visit):
+    def in_the_dark(question):
+        frames = [Frame(frame.t_s, 0 * frame.image) for frame in ben(question).frames()]
+        return SimpleNamespace(path="dark", frames=lambda: iter(frames), whole_sound=ben(question).whole_sound)
+
+    decision = visit((ada, True), (in_the_dark, True)).decision
+    assert (decision.person, decision.resembles, decision.prompts) == (None, 1, 2)
+
+
+def test_a_site_with_a_rule_of_its_own_still_asks_for_the_phrase(visit):
+    assert [question.phrase for question in visit((ada, False), rule="rws").asked] == [True]
 
 
 def test_the_first_answer_played_again_does_not_answer_the_second_prompt(visit):

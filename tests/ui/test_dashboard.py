@@ -56,7 +56,7 @@ def test_the_history_pages_back_and_is_filtered(qtbot, wait, site, dashboard_of)
         wait(lambda rows=rows: history.table.rowCount() == rows)
         dashboard.filters[name].clear()
     assert history.chosen.summary.text() == "There is no door called 9."
-    dashboard.outcome.setCurrentText("Asked again")
+    dashboard.outcome.setCurrentText("Inconclusive")
     wait(lambda: history.table.rowCount() == 1)
 
 
@@ -64,7 +64,7 @@ def test_an_attempt_says_why_and_is_exported_in_three_forms(wait, site, dashboar
     log_attempt(site, Detail(HOARSE, trace()), None)
     view = dashboard_of(site).history.chosen
     wait(lambda: view.attempt)
-    why = "Asked again (the face of Ada): the voice did not support the person named"
+    why = "Inconclusive (the face of Ada): the voice did not support the person named"
     why += ", with evidence of -3.0 against a bar of 1.5."
     assert view.summary.text() == why
     assert [check.text().split("\n")[0] for check in view.checks if check.isVisible()] == [
@@ -106,7 +106,7 @@ def test_trends_go_by_the_doors_own_clock_and_give_advice(wait, either, dashboar
     ]
     faces = trends.hours.items["face"].opts
     np.testing.assert_allclose([faces["x"].round(), faces["height"]], [[9, 17], [0.9, 0.3]])
-    assert list(trends.days.items["asked again"].opts["height"]) == [0, *[1] * 6]
+    assert list(trends.days.items["inconclusive"].opts["height"]) == [0, *[1] * 6]
     dashboard.filters["since"].setText("2026-03-06")
     dashboard.refresh()
     wait(lambda: (trends.total.text()[:2], trends.advice.text()) == ("4 ", "The traces call for no change."))
