@@ -63,6 +63,8 @@
 <message><source>Member number</source><translation>Mitgliedsnummer</translation></message>
 <message><source>PIN</source><translation>PIN</translation></message>
 <message><source>I agree</source><translation>Ich stimme zu</translation></message>
+<message><source>I agree to this too (optional)</source><translation>Auch dem stimme ich zu (freiwillig)</translation></message>
+<message><source>I also agree that this site adds new measurements of my face and voice when its door has surely recognised me, in order to recognise me better on later days. It adds at most one set a day, and keeps the latest five, encrypted. I can ask the operator to stop this and erase them at any time, and still use the door.</source><translation>Ich willige außerdem ein, dass dieser Standort neue Messwerte meines Gesichts und meiner Stimme hinzufügt, wenn seine Tür mich sicher erkannt hat, um mich an späteren Tagen besser zu erkennen. Er fügt höchstens einen Satz von Messwerten pro Tag hinzu und speichert die letzten fünf verschlüsselt. Ich kann jederzeit beim Personal verlangen, dies zu beenden und diese Messwerte zu löschen, und die Tür weiterhin benutzen. (Maschinell übersetzt.)</translation></message>
 <message><source>Begin</source><translation>Beginnen</translation></message>
 <message><source>Cancel</source><translation>Abbrechen</translation></message>
 <message><source>Your consent</source><translation>Ihre Einwilligung</translation></message>

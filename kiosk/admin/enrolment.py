@@ -24,6 +24,7 @@ def enrol(
     actor: str,
     override: bool = False,
     consent: str = CONSENT_TEXT,
+    learning_consent: str = "",
 ) -> tuple[Person, str | None]:
     """Store a newcomer, or a member again, and return them with their PIN if they have just got one.
 
@@ -37,7 +38,8 @@ def enrol(
     enrolment = samples.checked()
     if not override:
         _check_face(recogniser, enrolment, member)
-    biometrics = Biometrics.of(enrolment, recogniser.learn(enrolment), consent, "and an override" if override else "")
+    note = "and an override" if override else ""
+    biometrics = Biometrics.of(enrolment, recogniser.learn(enrolment), consent, note, learning_consent)
     if isinstance(who, Person):
         return people.enrol_again(recogniser.site.store, actor, who.number, biometrics)
     return people.add(recogniser.site.store, actor, who, biometrics)
@@ -50,6 +52,7 @@ def add_look(
     actor: str,
     override: bool = False,
     consent: str = CONSENT_TEXT,
+    learning_consent: str = "",
 ) -> Person:
     """Add samples of the phrase, as with glasses on or off, in place of any earlier second look."""
     check_may_add_look(recogniser, member)
@@ -64,7 +67,7 @@ def add_look(
     kept = [sample for sample in first.takes if not sample.second_look]
     both = replace(first, takes=[*kept, *(replace(sample, second_look=True) for sample in look.takes)])
     note = "for a second look and an override" if override else "for a second look"
-    biometrics = Biometrics.of(both, recogniser.learn(both), consent, note)
+    biometrics = Biometrics.of(both, recogniser.learn(both), consent, note, learning_consent)
     return people.enrol_again(recogniser.site.store, actor, member.number, biometrics, member.enrolled_at)[0]
 
 

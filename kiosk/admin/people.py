@@ -10,7 +10,7 @@ from kiosk.domain.changes import Details
 from kiosk.domain.errors import ConflictError, StaleError
 from kiosk.domain.person import LONGEST_NUMBER, Person
 from kiosk.door.pins import generate
-from kiosk.store import tries
+from kiosk.store import later_samples, tries
 from kiosk.store.roster import Biometrics
 from kiosk.store.store import Change, Store
 from kiosk.store.transaction import BIOMETRICS, OUTPUT, PERSON, PIN
@@ -83,6 +83,7 @@ def withdraw_consent(store: Store, actor: str, number: int) -> Person:
         person = replace(
             change.site.member(number),
             consent="",
+            learning_consent="",
             takes=0,
             same_phrase=False,
             with_digits=False,
@@ -128,5 +129,7 @@ def _enrolled(change: Change, person: Person, biometrics: Biometrics | None) -> 
     if biometrics:
         person = biometrics.store(change.records, person)
         change.log("enrol", person.number, f"with consent {biometrics.note}".strip())
+        if biometrics.learning_consent:
+            change.log(later_samples.CONSENT, person.number)
     change.records.put(PERSON, person.number, person)
     return person

@@ -10,6 +10,7 @@ import typer
 from kiosk.cli.common import ACTOR, Json, Yes, confirm, group, opened, secret, show
 from kiosk.cli.output import complain
 from kiosk.domain.errors import KioskError
+from kiosk.text.consent import LEARNING_CONSENT_TEXT
 
 app = group("Members: who they are, and when they may come.")
 operators = group("Operators: who may enrol people and change the site from the window.")
@@ -128,6 +129,36 @@ def withdraw(who: Who, yes: Yes = False) -> None:
         confirm(yes, f"erasing the biometrics of {person.name} (member {person.number})")
         people.withdraw_consent(site.store, ACTOR, person.number)
     typer.echo(f"Erased the biometrics of {person.name} (member {person.number}).")
+
+
+@app.command("learning")
+def learning_(
+    who: Who,
+    consent: Annotated[bool, typer.Option("--consent", help=f"They have agreed to: {LEARNING_CONSENT_TEXT}")] = False,
+    stop: Annotated[bool, typer.Option("--stop", help="They no longer agree; erase what was learnt.")] = False,
+) -> None:
+    """Show whether the door learns from a person on later days, or record that they agree to it or no longer do."""
+    from kiosk.admin import learning
+
+    if consent and stop:
+        raise KioskError("give --consent or --stop, not both")
+    with opened() as site:
+        number = site.roster.find(who).number
+        if consent:
+            learning.record_consent(site.store, ACTOR, number)
+        elif stop:
+            learning.stop(site.store, ACTOR, number)
+        typer.echo(learning.state(site.store, number))
+
+
+@app.command()
+def unlearn(who: Who) -> None:
+    """Erase what the door has learnt of a person since their enrolment."""
+    from kiosk.admin import learning
+
+    with opened() as site:
+        person = learning.unlearn(site.store, ACTOR, site.roster.find(who).number)
+    typer.echo(f"Erased what was learnt of {person.name} (member {person.number}). Their enrolment stays.")
 
 
 @app.command("new-pin")

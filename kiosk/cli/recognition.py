@@ -10,7 +10,7 @@ from kiosk.cli.output import BAD_INPUT, NOT_GRANTED, complain, naming, printable
 from kiosk.cli.people import Expires, Groups, Starts, Visitor, switch
 from kiosk.domain.challenge import Question
 from kiosk.domain.errors import DoubtfulFaceError, KioskError, RecordingError
-from kiosk.text.consent import CONSENT_TEXT
+from kiosk.text.consent import CONSENT_TEXT, LEARNING_CONSENT_TEXT
 from kiosk.text.names import clean_name
 from kiosk.text.numbers import parse_digits
 
@@ -19,6 +19,9 @@ def enroll(
     name: str,
     clips: Annotated[list[Path], typer.Argument(help="Three or more recordings of the person speaking.")],
     consent: Annotated[bool, typer.Option("--consent", help=f"The person has agreed to: {CONSENT_TEXT}")] = False,
+    consent_to_learning: Annotated[
+        bool, typer.Option("--consent-to-learning", help=f"The person has agreed to: {LEARNING_CONSENT_TEXT}")
+    ] = False,
     phrase: Annotated[bool, typer.Option("--phrase", help="All the recordings have the same words.")] = False,
     digits: Annotated[
         list[str] | None,
@@ -74,6 +77,8 @@ def enroll(
             typer.echo("Without --phrase, the phrase experts will no longer judge this person.", err=True)
         if member and member.second_look and not second_look:
             typer.echo("This replaces their second look too; add it again with --second-look.", err=True)
+        if member and member.learning_consent and not consent_to_learning:
+            typer.echo("Without --consent-to-learning, the door will no longer learn from this person.", err=True)
         details = parse_details(name, groups, starts, expires, visitor=switch(visitor))
         if member and details != parse_details(name):
             raise KioskError("a member keeps their groups and dates; change them with kiosk people edit")
@@ -88,12 +93,13 @@ def enroll(
         takes = EnrolmentSamples(
             list(map(taken, clips)), phrase, [(said, taken(clip, True)) for said, clip in readings]
         )
+        agreed = LEARNING_CONSENT_TEXT if consent_to_learning else ""
         try:
             if member and second_look:
-                add_look(recogniser, member, takes, ACTOR, override)
+                add_look(recogniser, member, takes, ACTOR, override, learning_consent=agreed)
                 typer.echo(f"Added a second look of {member.name} (member {member.number}).")
                 return
-            person, pin = enrol(recogniser, member or details, takes, ACTOR, override)
+            person, pin = enrol(recogniser, member or details, takes, ACTOR, override, learning_consent=agreed)
         except DoubtfulFaceError as error:
             raise KioskError(f"{error}; if that is as it should be, as for a twin, add --override") from error
     ending = f", with PIN {pin}" if pin else "; the PIN is unchanged"

@@ -34,6 +34,11 @@ class Person:
     # By the clock on each door's wall. Without one, the whole of that day counts.
     start_time: time | None = None  # on the day `starts`
     expiry_time: time | None = None  # on the day `expires`: the first moment at which they are refused
+    learning_consent: str = ""  # the text on learning from later days that they agreed to, if they did
+
+    @property
+    def may_be_learnt_from(self) -> bool:
+        return bool(self.takes and self.learning_consent)
 
     @property
     def with_networks(self) -> bool:

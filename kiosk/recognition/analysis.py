@@ -7,7 +7,7 @@ import numpy as np
 from kiosk.decision.decide import case_of
 from kiosk.decision.findings import UNSCORED, Challenged, Findings
 from kiosk.domain.challenge import Question
-from kiosk.domain.feature_set import Observation
+from kiosk.domain.feature_set import FeatureSet, Observation
 from kiosk.domain.quality import Quality
 from kiosk.domain.signals import FEATURE_FPS, Array
 from kiosk.experts.comparators import Templates
@@ -70,6 +70,7 @@ class Analysis:
         self._prepared: list[_Prepared] = []
         self._heard: _Heard | None = None
         self._pauses = 0
+        self.digits: FeatureSet | None = None  # the features of the digits, once `findings` has scored them
 
     def forget(self) -> None:
         """Drop all that was worked out in the pauses, because the gallery has changed."""
@@ -136,6 +137,7 @@ class Analysis:
 
         speech, spoken = sample.heard(), answer.spoken
         digits = observe(sample, matcher.networks, speech.only(spoken))
+        self.digits = digits.feature_set
         first, fresh, earlier = self._first, digits.feature_set, None
         if first:
             fresh, earlier = first.pooled_with(fresh)

@@ -14,6 +14,7 @@ from kiosk.decision.findings import UNSCORED, Findings
 from kiosk.decision.policy import VERIFIER
 from kiosk.domain.challenge import Question
 from kiosk.domain.decision import Decision, Trace
+from kiosk.domain.feature_set import FeatureSet
 from kiosk.domain.person import Person
 from kiosk.features.sample import Sample
 from kiosk.features.summary import observe
@@ -65,6 +66,7 @@ class Judged:
     decision: Decision
     findings: Findings
     trace: Trace
+    digits: FeatureSet | None = None  # the features of the digits, to learn from; they are never logged
 
     @property
     def detail(self) -> Detail:
@@ -143,7 +145,8 @@ class Attempt:
             return self._scoring_failed(sample)
         decision = replace(decision, ms=1000 * (time.perf_counter() - started_s))
         template = None if decision.candidate is None else gallery[decision.candidate].get(VERIFIER)
-        return Judged(decision, findings, trace_of(sample, seen, self._matcher.time_varying, template))
+        trace = trace_of(sample, seen, self._matcher.time_varying, template)
+        return Judged(decision, findings, trace, self._analysis.digits)
 
     def _scoring_failed(self, sample: Sample) -> Judged:
         _log.exception("scoring failed")
@@ -169,4 +172,4 @@ class Attempt:
             return judged
         findings = replace(judged.findings, late=late, muted=muted)
         decision = replace(decide(findings, self._matcher.policy), ms=judged.decision.ms)
-        return Judged(decision, findings, judged.trace)
+        return replace(judged, decision=decision, findings=findings)

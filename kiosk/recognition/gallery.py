@@ -3,6 +3,7 @@
 import hashlib
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -12,12 +13,14 @@ from kiosk.domain.feature_set import FIRST_NETWORKS, FeatureSet
 from kiosk.domain.quality import FAULTS
 from kiosk.domain.signals import Array
 from kiosk.experts.background import Background
-from kiosk.experts.comparators import SIGNAL, Templates, as_reader
-from kiosk.experts.embeddings import face_direction, voice_direction
+from kiosk.experts.catalogue import NETWORK_EXPERTS
+from kiosk.experts.comparators import READING, SIGNAL, Templates, as_reader
+from kiosk.experts.embeddings import face_direction, voice_direction, with_later_samples, without_later_samples
 from kiosk.experts.faces import pattern_vectors
 from kiosk.experts.protocol import NETWORKS
 from kiosk.features.appearance import TEXTURE_DIMENSIONS
 from kiosk.models.networks import FACE_DIMENSIONS, VOICE_DIMENSIONS, unit
+from kiosk.store.later_samples import LaterSample
 
 # The shortlist's sizes trade speed for recall, and are not fitted. tests/recognition/test_gallery.py measures on LFW
 # how often the right person is missed.
@@ -56,6 +59,22 @@ def index_entry_of(templates: Templates, background: Background) -> bytes:
         index_entry["embeddings"] = np.concatenate([sharp_or_blurred, *voices])
         index_entry["faults"] = [part[SIGNAL]["faults"] if SIGNAL in part else np.ones(len(FAULTS)) for part in parts]
     return index_entry.tobytes()
+
+
+def after_learning(templates: Templates, samples: Sequence[LaterSample]) -> Templates:
+    """A person's templates with these samples mixed in.
+
+    The samples are of digits, so the voice's template of a phrase is left alone where the digits have their own.
+    """
+    if not samples:
+        return templates
+    faces, voices = [sample.face for sample in samples], [sample.voice for sample in samples]
+    voice = f"{READING}voice-net" if f"{READING}voice-net" in templates else "voice-net"
+    later = {"face-net": faces, f"{READING}face-net": faces, voice: voices}
+    return {
+        name: with_later_samples(template, later[name]) if name in later else template
+        for name, template in templates.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -107,7 +126,7 @@ class Gallery:
             self._patterned.add(number, index_entry["pattern"], index_entry["faults"])
 
     def remove(self, number: int) -> None:
-        self._loaded.pop(number, None)
+        self.unload_member(number)
         self._embedded.remove(number)
         self._patterned.remove(number)
 
@@ -117,6 +136,24 @@ class Gallery:
 
     def unload(self) -> None:
         self._loaded.clear()
+
+    def unload_member(self, number: int) -> None:
+        """Their templates are read again when they are next needed."""
+        self._loaded.pop(number, None)
+
+    def as_enrolled(self) -> "Gallery":
+        """A view for one comparison, in which everyone has only the networks' templates, as they were enrolled."""
+
+        def enrolled(number: int) -> Templates:
+            return {
+                name: without_later_samples(template)
+                for name, template in self[number].items()
+                if name.removeprefix(READING) in NETWORK_EXPERTS
+            }
+
+        view = copy(self)
+        view._load, view._loaded = enrolled, OrderedDict()
+        return view
 
     def shortlist(self, feature_set: FeatureSet, claim: int | None = None, reading: bool = False) -> Shortlist:
         """Whom to score for this probe: the likeliest faces, since nobody else could be let in.

@@ -16,9 +16,11 @@ from kiosk.models.network_files import find_networks
 from kiosk.models.networks import Networks
 from kiosk.recognition.attempt import Attempt, IsPaused, nobody_is_paused
 from kiosk.recognition.fitted import site_fitted
-from kiosk.recognition.gallery import Gallery, index_entry_of
+from kiosk.recognition.gallery import Gallery, after_learning, index_entry_of
 from kiosk.recognition.matcher import Matcher
 from kiosk.recognition.pauses import replayed
+from kiosk.store import later_samples
+from kiosk.store.directory import Directory
 from kiosk.store.roster import Learnt
 from kiosk.store.site import Site
 from kiosk.store.vault import SealError
@@ -40,7 +42,7 @@ class Recogniser:
         self.matcher = Matcher(background, policy, self.networks)
         self.recipe = f"{_TEMPLATE_VERSION} {background.fingerprint} {' '.join(sorted(policy.experts))}"
         self.gallery = Gallery(self._templates, background, self.network_names)
-        self._people: Mapping[str, Person] = {}
+        self._directory = Directory()  # as it was at the last `refresh`
         self.refresh()
         if files is None and (settings.models or any(person.with_networks for person in self._people.values())):
             _log.warning(
@@ -51,9 +53,30 @@ class Recogniser:
     def network_names(self) -> str:
         return self.matcher.network_names
 
+    @property
+    def _people(self) -> Mapping[str, Person]:
+        return self._directory.members.by_key
+
     def refresh(self) -> bool:
-        """Follow the store, where another program or door may have enrolled or removed someone. True if one has."""
-        known, now = self._people, self.site.store.directory().members.by_key
+        """Follow the store, where any program or door may have changed someone's biometrics. True if one has."""
+        directory = self.site.store.directory()
+        changes = self._follow_enrolments(directory.members.by_key), self._follow_learning(directory)
+        self._directory = directory
+        return any(changes)
+
+    def _follow_learning(self, now: Directory) -> bool:
+        """Learning leaves people's own records alone, so this takes no pass over everyone."""
+        known = self._directory
+        if now.check != known.check or now.version < known.version:  # another key, or a database that was restored
+            self.gallery.unload()
+            return True
+        changed = later_samples.changed_since(self.site.store, known.version) if now.version > known.version else []
+        for number in changed:
+            self.gallery.unload_member(number)
+        return bool(changed)
+
+    def _follow_enrolments(self, now: Mapping[str, Person]) -> bool:
+        known = self._people
         if now is known:
             return False
         gone = [known[key].number for key in known.keys() - now.keys()]
@@ -68,7 +91,6 @@ class Recogniser:
         for number, person in enrolled.items():
             if number not in self.gallery and (learnt := self._learn_again(person)):
                 self.gallery.put(number, learnt.index_entry)
-        self._people = now
         return bool(gone or changed)
 
     def person(self, number: int) -> Person | None:
@@ -96,14 +118,18 @@ class Recogniser:
         return self.begin(claim, question).run(replayed(recorded)).decision
 
     def _templates(self, number: int) -> Templates:
+        person = self._people[str(number)]
+        return after_learning(self._enrolled_templates(person), later_samples.samples_of(self.site.store, person))
+
+    def _enrolled_templates(self, person: Person) -> Templates:
         try:
-            recipe, templates = self.site.roster.templates(number)
+            recipe, templates = self.site.roster.templates(person.number)
         except SealError as error:
             _log.error("%s; enrol them again", error)  # one damaged row shuts the door on that person, not on everyone
             return {}
         if recipe == self.recipe:
             return templates
-        learnt = self._learn_again(self._people[str(number)])
+        learnt = self._learn_again(person)
         return learnt.by_expert if learnt else {}
 
     def _learn_again(self, person: Person) -> Learnt | None:

@@ -29,6 +29,7 @@ from kiosk.features.mesh import FaceMesh
 from kiosk.features.vision import Vision
 from kiosk.recognition.attempt import Attempt, Judged
 from kiosk.recognition.enrolment import check_pair, live_fault
+from kiosk.recognition.learning import Learner
 from kiosk.recognition.pauses import capture, is_muted
 from kiosk.recognition.recogniser import Recogniser
 from kiosk.recognition.traces import face_quality
@@ -77,6 +78,7 @@ class AttemptRunner:
             mesh = FaceMesh()
         self.site, self.recogniser, self._devices = site, recogniser.result(), devices
         self.door = door
+        self.learner = Learner(self.recogniser)
         self.gauges: Gauges | None = None  # of the sample in progress
         self.is_asking_more = False  # the prompt in progress is a second one
         self._asked_s = -_NEW_DIGITS_AFTER_S
@@ -144,6 +146,8 @@ class AttemptRunner:
                 report(replace(refusal or abandoned, drops=drops))
             raise CancelledError
         logged = report(replace(refusal or detail, drops=drops))
+        if prompts.attempts and (judged := prompts.attempts[-1].judged):
+            self.learner.consider(judged, logged)
         return logged if refusal in (None, detail) else replace(logged, detail=detail)
 
     def sound(self, outcome: Outcome) -> None:

@@ -16,7 +16,7 @@ from kiosk.domain.signals import Array
 from kiosk.files.arrays import flatten, from_bytes, grouped, rebuild, to_bytes
 from kiosk.store import tables
 from kiosk.store.store import Store
-from kiosk.store.transaction import INDEX_ENTRY, PERSON, Transaction, label
+from kiosk.store.transaction import INDEX_ENTRY, LATER_SAMPLES, PERSON, Transaction, label
 from kiosk.store.vault import SealError
 
 _ASKED_BY_NUMBER = 500  # for more sketches than this, all are read
@@ -48,20 +48,27 @@ class Biometrics:
     records: Mapping[str, bytes]
     consent: str  # the text that was agreed to
     note: str  # for the log
+    learning_consent: str = ""  # the text on learning from later days, if that was agreed to as well
 
     @classmethod
-    def of(cls, enrolment: Enrolment, learnt: Learnt, consent: str, note: str = "") -> "Biometrics":
+    def of(
+        cls, enrolment: Enrolment, learnt: Learnt, consent: str, note: str = "", learning_consent: str = ""
+    ) -> "Biometrics":
         parts = {"features": dict(enumerate(enrolment.takes)), "readings": dict(enumerate(enrolment.readings))}
-        return cls(enrolment, {kind: _archive(part) for kind, part in parts.items()} | learnt.records, consent, note)
+        records = {kind: _archive(part) for kind, part in parts.items()} | learnt.records
+        return cls(enrolment, records, consent, note, learning_consent)
 
     def store(self, transaction: Transaction, person: Person) -> Person:
+        """In place of all that they had, with what was learnt since and the consent that they gave before."""
         takes = self.enrolment.takes
+        transaction.erase([LATER_SAMPLES], person.number)
         for kind, data in self.records.items():
             transaction.put_bytes(kind, {person.number: data})
         return replace(
             person,
             enrolled_at=datetime.now(UTC),
             consent=self.consent,
+            learning_consent=self.learning_consent,
             takes=len(takes),
             same_phrase=self.enrolment.same_phrase,
             with_digits=bool(self.enrolment.readings),

@@ -38,7 +38,8 @@ FAILED_MATCHES = RecordKind("failed matches", Guesses)  # attempts at a member's
 DOOR, GROUP, SCHEDULE = RecordKind("door", Door), RecordKind("group", Group), RecordKind("schedule", Schedule)
 HOLIDAY, OUTPUT, POLICY = RecordKind("holiday", Holiday), RecordKind("output", Output), RecordKind("policy", SitePolicy)
 OPERATOR, LAST = RecordKind("operator", Operator), RecordKind("last", datetime)  # when something was last done
-ARCHIVES = ("features", "readings", "templates")  # NumPy archives, by member number
+LATER_SAMPLES = "later-samples"  # what the door has learnt of a member since their enrolment
+ARCHIVES = ("features", "readings", "templates", LATER_SAMPLES)  # NumPy archives, by member number
 INDEX_ENTRY = "sketch"  # a few numbers out of the templates
 BIOMETRICS = (*ARCHIVES, INDEX_ENTRY)
 

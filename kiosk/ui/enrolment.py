@@ -15,7 +15,7 @@ from kiosk.domain.errors import DoubtfulFaceError, KioskError, MisreadError
 from kiosk.domain.person import EVERYONE, GUIDED_TAKES, LONGEST_NAME, SECOND_LOOK_TAKES, Person
 from kiosk.store.log import LoggedAttempt
 from kiosk.text.changes import parse_details
-from kiosk.text.consent import CONSENT_TEXT
+from kiosk.text.consent import CONSENT_TEXT, LEARNING_CONSENT_TEXT
 from kiosk.text.names import clean_name
 from kiosk.text.wording import EXPLANATIONS, who
 from kiosk.ui import language, theme
@@ -43,7 +43,7 @@ class EnrolmentPage(Translated):
         self._trying = False
         self.person: Person | None = None
         self._member: Person | None = None  # who is enrolling again
-        self._details, self._agreed_to = Details(), ""
+        self._details, self._agreed_to = Details(), ("", "")
         self.live = LivePanel(backend)
         self.takes = TakesStep(backend, self.live)
         self._steps = QStackedWidget()
@@ -86,14 +86,23 @@ class EnrolmentPage(Translated):
             worded(theme.label(role="hint", tone=Tone.TEXT), CONSENT_TEXT),
             worded(QCheckBox(), "I agree"),
         )
+        self.learning_text, self.learning_consent = (
+            worded(theme.label(role="hint", tone=Tone.TEXT), LEARNING_CONSENT_TEXT),
+            worded(QCheckBox(), "I agree to this too (optional)"),
+        )
         self.begin, self.decline = worded(theme.button("", primary=True), "Begin"), worded(theme.button(""), "Cancel")
         self.language = LanguageButton()
-        self.language.clicked.connect(lambda: self.consent.setChecked(False))  # it is given to the words on the screen
+        self.language.clicked.connect(self._clear_consent)  # it is given to the words on the screen
         self.begin.clicked.connect(self._begin)
         self.decline.clicked.connect(self.reset)
-        text = theme.column(worded(theme.label(role="headline"), "Your consent"), self.consent_text, None)
-        below = theme.row(self.consent, None, self.language), theme.row(self.begin, self.decline)
+        headline = worded(theme.label(role="headline"), "Your consent")
+        text = theme.column(headline, self.consent_text, self.consent, self.learning_text, self.learning_consent, None)
+        below = theme.row(None, self.language), theme.row(self.begin, self.decline)
         return theme.framed(theme.column(theme.scrolled(theme.framed(text)), *below))
+
+    def _clear_consent(self) -> None:
+        for box in (self.consent, self.learning_consent):
+            box.setChecked(False)
 
     def _trial_step(self) -> QWidget:
         self.welcome, self.credentials = theme.label(role="headline"), theme.label(role="heading")
@@ -131,8 +140,8 @@ class EnrolmentPage(Translated):
         self.newcomer.setChecked(True)
         for text in (self.name, self.groups, self.phrase, self.details_error, self.welcome, self.credentials):
             text.setText("")  # after `clear`, Ctrl+Z would bring back the last person's details
-        for box in (self.consent, self.more_time):
-            box.setChecked(False)
+        self._clear_consent()
+        self.more_time.setChecked(False)
         self._show_result("")
         self.live.clear()
         language.switch(self._backend.site.settings.language)
@@ -164,7 +173,8 @@ class EnrolmentPage(Translated):
         self.consent.setFocus()
 
     def _begin(self) -> None:
-        self._agreed_to, member = self.consent_text.text(), self._member
+        to_learning = self.learning_text.text() if self.learning_consent.isChecked() else ""
+        self._agreed_to, member = (self.consent_text.text(), to_learning), self._member
         phrase = self.phrase.text().strip() or tr("Hello, my name is {name}").format(name=self._details.name)
         with_digits = self._backend.site.settings.asks_digits or bool(member and member.with_digits)
         script = [""] * GUIDED_TAKES + (enrolment_prompts(random.Random()) if with_digits else [])
@@ -177,7 +187,7 @@ class EnrolmentPage(Translated):
 
     def _save(self) -> None:
         member, details, adds_look = self._member, self._details, self.second_look.isChecked()
-        taken, how = self.takes.hand_over(), (self._backend.actor, self.takes.override, self._agreed_to)
+        taken, how = self.takes.hand_over(), (self._backend.actor, self.takes.override, *self._agreed_to)
 
         def save(runner: "AttemptRunner") -> tuple[Person, str | None]:
             from kiosk.admin.enrolment import add_look, enrol

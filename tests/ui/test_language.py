@@ -8,7 +8,7 @@ import pytest
 import kiosk.ui
 from kiosk.domain.assets import ASSETS
 from kiosk.domain.settings import Language
-from kiosk.text.consent import CONSENT_TEXT
+from kiosk.text.consent import CONSENT_TEXT, LEARNING_CONSENT_TEXT
 from kiosk.text.wording import ADVICE, EXPLANATIONS
 from kiosk.ui import language
 
@@ -18,7 +18,7 @@ def public_strings():
     calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
     marked = [call.args[-1] for call in calls if getattr(call.func, "id", "") in ("tr", "later", "worded")]
     literals = {node.value for node in marked if isinstance(node, ast.Constant)}
-    return literals | {CONSENT_TEXT, *ADVICE.values(), *EXPLANATIONS.values()}
+    return literals | {CONSENT_TEXT, LEARNING_CONSENT_TEXT, *ADVICE.values(), *EXPLANATIONS.values()}
 
 
 @pytest.mark.parametrize("other", [each for each in Language if each is not Language.ENGLISH])

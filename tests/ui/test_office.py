@@ -21,6 +21,7 @@ from kiosk.store.site import Site
 from kiosk.ui.backend import Backend
 from kiosk.ui.window import Window
 from tests.media import actor, persona
+from tests.store.test_later_samples import held, learn
 from tests.ui.conftest import PASSWORD
 
 
@@ -245,3 +246,18 @@ def test_a_person_can_be_given_a_longer_unlock(site, ada_pin, open_window, act, 
         assert act(window, window.office.people, "Edit", "Ada", unlock_s=typed) == ""
         window.backend.door.enter_pin(1, ada_pin)
     assert [json.loads(body)["seconds"] for _, body in hook.heard] == [20, 5]
+
+
+def test_an_operator_records_consent_to_learning_unlearns_and_stops_it(site, open_window, act):
+    window = open_window(site)
+
+    def choose(change):
+        return act(window, window.office.people, "Learning", "Ada", change=change)
+
+    assert "has not agreed" in choose("only show what is held")
+    assert "has agreed" in choose("record that they agree")
+    learn(site)
+    assert len(held(site)) == 1
+    assert "has agreed" in choose("erase what was learnt")
+    assert held(site) == []
+    assert "has not agreed" in choose("erase it, and stop learning")

@@ -3,12 +3,13 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from kiosk.admin import listings, people
+from kiosk.admin import learning, listings, people
 from kiosk.admin.export import export_person
 from kiosk.admin.importing import import_people
 from kiosk.domain.errors import KioskError
 from kiosk.domain.person import EVERYONE, Person
 from kiosk.text.changes import parse_details
+from kiosk.text.consent import LEARNING_CONSENT_TEXT
 from kiosk.text.dates import DateOrder, moment_text
 from kiosk.text.values import TYPED
 from kiosk.ui.backend import Backend
@@ -16,6 +17,12 @@ from kiosk.ui.forms import Field, Input, Values
 from kiosk.ui.office.panel import Action, Edit, Panel
 
 _ORDERS = {"as the file shows": None, "day first": DateOrder.DMY, "month first": DateOrder.MDY}
+_LEARNING = {
+    "only show what is held": None,
+    "record that they agree": learning.record_consent,
+    "erase what was learnt": learning.unlearn,
+    "erase it, and stop learning": learning.stop,
+}
 _MOST_LINES = 500
 
 
@@ -64,6 +71,11 @@ def people_page(backend: Backend) -> Panel:
         pin = people.set_duress_pin(store, backend.actor, _number(row), values["clear"] == "no")
         return pin and f"The duress PIN of {row['name']} is {pin}."
 
+    def change_learning(row: Values, values: Values) -> str:
+        if change := _LEARNING[values["change"]]:
+            change(store, backend.actor, _number(row))
+        return learning.state(store, _number(row))
+
     def import_file(_: Values, values: Values) -> str:
         dry_run = values["dry_run"] == "yes"
         plan = import_people(
@@ -104,6 +116,12 @@ def people_page(backend: Backend) -> Panel:
             duress,
             lambda _: [Field("clear", "Take it away instead", input=Input.SWITCH)],
             "A second PIN for {name}, which opens the door and raises a silent alert.",
+        ),
+        Action(
+            "Learning",
+            change_learning,
+            lambda _: [Field("change", "What to do", choices=list(_LEARNING))],
+            f"The door learns from {{name}} on later days only if they agree to this: “{LEARNING_CONSENT_TEXT}”",
         ),
         Action(
             "Export",
