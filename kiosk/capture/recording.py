@@ -1,6 +1,8 @@
 """A local media file as frames and sound, timed from its start."""
 
-from collections.abc import Iterator
+import heapq
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,7 @@ import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
 from kiosk.capture.conversion import Pacer, Resampler, working_size
@@ -21,6 +24,7 @@ LONGEST_S = 120
 LARGEST_BYTES = 2_000_000_000
 LARGEST_SIDE_PX = 8192
 _GAP_S = 0.1  # a longer one would put the sound out of time with the lips
+_MOST_REORDERED = 16  # pictures that an encoder may store out of their order
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,8 @@ class Recording:
             stream.thread_type = "AUTO"
             pacer = Pacer()
             t_s = -1 / VIDEO_FPS
-            for picture in container.decode(stream):
-                untimed = picture.pts is None
-                t_s = t_s + 1 / VIDEO_FPS if untimed else picture.time - _start_s(container)
+            for picture, stamp_s in _with_rising_times(container.decode(stream)):
+                t_s = t_s + 1 / VIDEO_FPS if stamp_s is None else stamp_s - _start_s(container)
                 self._check_length(t_s)
                 if pacer.admits(t_s):
                     self._check_size(picture.width, picture.height)
@@ -132,6 +135,29 @@ class Recording:
 
     def _refusal(self, cause: str) -> RecordingError:
         return RecordingError(f"{self.path}: {cause}")
+
+
+def _with_rising_times(pictures: Iterable[VideoFrame]) -> Iterator[tuple[VideoFrame, float | None]]:
+    """Each picture with its time in seconds, or None if it has none.
+
+    A decoder gives pictures in the order in which they are shown. But a container such as AVI times them in the order
+    in which they are stored, which differs where there are B-frames. So each takes the earliest of the nearby times.
+    """
+    waiting: deque[VideoFrame] = deque()
+    times_s: list[float] = []
+
+    def earliest() -> tuple[VideoFrame, float | None]:
+        picture = waiting.popleft()
+        return picture, None if picture.pts is None else heapq.heappop(times_s)
+
+    for picture in pictures:
+        waiting.append(picture)
+        if picture.pts is not None:
+            heapq.heappush(times_s, picture.time)
+        if len(waiting) > _MOST_REORDERED:
+            yield earliest()
+    while waiting:
+        yield earliest()
 
 
 def _film(container: InputContainer) -> VideoStream | None:

@@ -57,6 +57,20 @@ def test_a_playlist_does_not_open_the_file_that_it_names(tmp_path):
         list(Recording(tmp_path / "list.mp4").frames())
 
 
+@pytest.mark.parametrize("suffix", ["avi", "mp4", "mkv"])
+@pytest.mark.parametrize(("codec", "b_frames"), [("libx264", 3), ("libx264", 16), ("mpeg4", 2)])
+def test_pictures_that_are_stored_out_of_order_are_each_shown_at_their_own_time(tmp_path, suffix, codec, b_frames):
+    with av.open(path := tmp_path / f"fade.{suffix}", "w") as container:
+        options = {"bf": str(b_frames), "b_strategy": "0", "sc_threshold": "0" if codec == "libx264" else "1000000000"}
+        video = container.add_stream(codec, 15, {**options, "qmax": "2"}, width=64, height=64)
+        for index in range(40):
+            container.mux(video.encode(av.VideoFrame.from_ndarray(np.full((64, 64, 3), 6 * index, np.uint8), "bgr24")))
+        container.mux(video.encode())
+    frames = list(Recording(path).frames())
+    assert [frame.image.mean() / 6 for frame in frames] == pytest.approx(range(40), abs=0.9)
+    assert np.diff([frame.t_s for frame in frames]) == pytest.approx(1 / 15, abs=0.002)
+
+
 def beeps(path, *tracks):
     """Each track is the times of its half-second beeps, with nothing between them. The last track is the default."""
     with av.open(path, "w") as container:
