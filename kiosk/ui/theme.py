@@ -51,6 +51,8 @@ COLOURS = {
         Theme.LIGHT: "#eceff4 #ffffff #d3d9e3 #161b24 #535d6e #9c6500 #0069a5 #a8457c #007a59 #b83c00 #6f6400 #ffe3c2",
     }.items()
 }
+# With the screen as a lamp, every large area is white or nearly so.
+LAMP_COLOURS = COLOURS[Theme.LIGHT] | {Tone.GROUND: "#f5f7fa", Tone.LINE: "#dde2ea"}
 _HUES = (Tone.FACE, Tone.VOICE, Tone.LIPS, Tone.GOOD, Tone.BAD, Tone.UNSURE)
 OUTCOME_TONES = {Outcome.GRANTED: Tone.GOOD, Outcome.DENIED: Tone.BAD, Outcome.INCONCLUSIVE: Tone.UNSURE}
 OUTCOME_MARKS = {Outcome.GRANTED: "✓", Outcome.DENIED: "✕", Outcome.INCONCLUSIVE: "!"}
@@ -70,10 +72,10 @@ def application() -> QApplication:
     return app
 
 
-def use(theme: Theme) -> None:
-    """A window must take a new `style_sheet` afterwards."""
+def use(theme: Theme, lamp: bool = False) -> None:
+    """As a `lamp`, the screen is bright whatever the theme. A window must take a new `style_sheet` afterwards."""
     global _colours
-    _colours = COLOURS[theme]
+    _colours = LAMP_COLOURS if lamp else COLOURS[theme]
     palette = QPalette(colour(Tone.LINE), colour(Tone.GROUND))
     roles = QPalette.ColorRole
     for role in (roles.WindowText, roles.Text, roles.ButtonText, roles.HighlightedText):
@@ -90,6 +92,11 @@ def colour(tone: Tone, alpha: int = 255) -> QColor:
     found = QColor(_colours[tone])
     found.setAlpha(alpha)
     return found
+
+
+def veil() -> QColor:
+    """Laid over the camera's picture around the face. A lamp's is opaque, since a dark picture gives no light."""
+    return colour(Tone.CARD, 255 if _colours is LAMP_COLOURS else 150)
 
 
 def fill(tone: Tone) -> QColor:

@@ -49,11 +49,12 @@ class VideoView(QWidget):
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
             painter.fillPath(outline, theme.colour(Tone.CARD))
             if self.frame:
+                veil = theme.veil()
                 painter.save()
-                painter.setClipPath(outline)
+                painter.setClipPath(oval if veil.alphaF() == 1 else outline)
                 self._draw(painter, self.frame)
                 painter.restore()
-                painter.fillPath(outline.subtracted(oval), theme.colour(Tone.CARD, 150))
+                painter.fillPath(outline.subtracted(oval), veil)
             else:
                 painter.fillPath(oval, theme.colour(Tone.GROUND))
             placed = self.frame is not None and self._placed

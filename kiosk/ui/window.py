@@ -14,6 +14,7 @@ from kiosk.models.network_files import missing
 from kiosk.text.messages import with_full_stop
 from kiosk.ui import language, theme
 from kiosk.ui.backend import Backend
+from kiosk.ui.door.lamp import Lamp
 from kiosk.ui.door.page import DoorPage
 from kiosk.ui.idle import Activity
 from kiosk.ui.sign_in import SignInPage
@@ -30,6 +31,7 @@ class Window(QWidget):
         super().__init__()
         self.backend = backend
         self.resize(self.screen().availableSize().boundedTo(_USUAL_SIZE))
+        self._lamp_is_on = False
         self._restyle()
         self.door, self.pages, self.sign_in = DoorPage(backend), QTabWidget(), SignInPage(backend)
         self.pages.addTab(self.door, "Door")
@@ -110,11 +112,16 @@ class Window(QWidget):
         self.backend.close()
 
     def _restyle(self) -> None:
-        theme.use(self.backend.site.settings.theme)
+        theme.use(self.backend.site.settings.theme, lamp=self._lamp_is_on)
         if (sheet := theme.style_sheet(self.width(), self.height())) != self.styleSheet():
             self.setStyleSheet(sheet)
 
+    def _switch_lamp(self, is_on: bool) -> None:
+        self._lamp_is_on = is_on
+        self._restyle()
+
     def _connect(self) -> None:
+        Lamp(self.backend, self.door).switched.connect(self._switch_lamp)
         self.play_demo.clicked.connect(lambda: QProcess.startDetached(sys.executable, ["-m", "kiosk", "--demo"]))
         self.backend.settings_changed.connect(self._restyle)
         self.backend.settings_changed.connect(lambda: language.switch(self.backend.site.settings.language))
