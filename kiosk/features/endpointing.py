@@ -17,6 +17,7 @@ _SHORTEST_BURST_S = 0.25  # less is a click or a cough
 _LIPS_LEAD_OR_LAG_S = 0.25
 _MOVING_ABOVE = 1.6  # of `articulation`
 _LIPS_DROWN_AT_GRAIN = 0.1  # in so noisy a picture, moving lips may seem to rest
+_LIPS_DROWN_AT_NOSE_CHANGE = 1.0  # as they may in one that is smeared by movement
 _AUDIBLE_DBFS = -75
 
 
@@ -51,13 +52,17 @@ def near(events_s: Array, times_s: Array, reach_s: float) -> Array:
 
 
 def speaking(loud: Array, times_s: Array, views: Sequence[FaceView]) -> Array:
-    """(T,) the loud frames, without those in which the face is in view with still lips: that sound is another's."""
-    views = [view for view in views if view.grain < _LIPS_DROWN_AT_GRAIN]
+    """(T,) the loud frames, without those in which the face is clearly seen with still lips: that is another's."""
     seen_s = np.array([view.t_s for view in views])
-    mouthed = near(seen_s[moving(views)], times_s, _LIPS_LEAD_OR_LAG_S)
+    unclear = np.array([_is_unclear(view) for view in views], bool)
+    mouthed = near(seen_s[moving(views) | unclear], times_s, _LIPS_LEAD_OR_LAG_S)
     if views and not (loud & mouthed).any():
         return np.zeros_like(loud)
     return np.asarray(loud & (mouthed | ~near(seen_s, times_s, SEEN_WITHIN_S)))
+
+
+def _is_unclear(view: FaceView) -> bool:
+    return view.grain >= _LIPS_DROWN_AT_GRAIN or view.nose_change >= _LIPS_DROWN_AT_NOSE_CHANGE
 
 
 def speech_span(active: Array, longest_pause_s: float = LONGEST_PAUSE_S) -> slice | None:

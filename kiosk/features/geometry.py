@@ -9,6 +9,8 @@ from kiosk.domain.signals import Array
 from kiosk.models.networks import FACE_INPUT_PX
 
 LIP_CROP = (64, 40)
+_LOWER_FACE_CROP = (72, 88)
+_LIPS_BELOW_MIDDLE_PX = 18  # of the lower face's crop
 NETWORK_PART = np.s_[:FACE_INPUT_PX]
 FACE_PART = np.s_[27:131, 20:108]  # from the brows to under the mouth
 _LIP_CROP_EYE_PX = 48  # the distance between the eyes, at the scale of the crop
@@ -71,6 +73,11 @@ class Face:
 
     def nose_crop(self) -> Crop:
         return Crop.around(complex(self._points[5]), self._eye_line / _LIP_CROP_EYE_PX, LIP_CROP)
+
+    def lower_face_crop(self) -> Crop:
+        """From the eyes to the chin."""
+        step = self._eye_line / _LIP_CROP_EYE_PX
+        return Crop.around(self.lip_centre - 1j * step * _LIPS_BELOW_MIDDLE_PX, step, _LOWER_FACE_CROP)
 
     def head_crop(self) -> Crop:
         """Holds `NETWORK_PART` and `FACE_PART`: the least-squares fit of five points to the network's layout."""

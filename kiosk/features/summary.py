@@ -10,7 +10,8 @@ from kiosk.domain.feature_set import FeatureSet, Observation
 from kiosk.domain.quality import FAULTS, Quality
 from kiosk.domain.signals import FEATURE_FPS, Array
 from kiosk.features import appearance, cepstra
-from kiosk.features.endpointing import SEEN_WITHIN_S, articulation, near
+from kiosk.features.endpointing import SEEN_WITHIN_S, near
+from kiosk.features.lip_motion import lip_motion
 from kiosk.features.restoration import blurred
 from kiosk.features.sample import Sample, Speech
 from kiosk.features.vision import FaceView, Portrait
@@ -119,7 +120,7 @@ def _quality(sample: Sample, speech: Speech, rows: slice, views: Sequence[FaceVi
         covering=_typical(portraits, "covering"),
         constancy=_constancy(portraits),
         face_share=float(near(seen_s, speech_s, SEEN_WITHIN_S).sum() / max(len(speech_s), 1)),
-        lip_motion=0.0 if speech.lipless else _lip_motion(views, near(speech_s, seen_s, SEEN_WITHIN_S)),
+        lip_motion=0.0 if speech.lipless else lip_motion(views, near(speech_s, seen_s, SEEN_WITHIN_S)),
         speech_s=len(speech_s) / FEATURE_FPS,
         speech_dbfs=speech_dbfs,
         snr_db=speech_dbfs - speech.loudness.noise_dbfs if voiced.any() else 0.0,
@@ -133,19 +134,6 @@ def _variety(mel: Array) -> float:
     """The median distance of a moment's spectral shape from the median shape. Tones and hiss measure near 0."""
     shapes = np.sqrt(uniform_filter1d(np.exp(mel) / np.exp(mel).sum(axis=1, keepdims=True), 8, axis=0).clip(0))
     return float(np.median(np.linalg.norm(shapes - np.median(shapes, axis=0), axis=1)))
-
-
-def _lip_motion(views: Sequence[FaceView], spoken: Array) -> float:
-    """The 70th percentile of articulation over the (V,) spoken frames, each weighted by its portrait's quality.
-
-    The face's score has the same weights. Otherwise a sharp photo could give the identity, and a blurred face behind it
-    the moving lips.
-    """
-    taken = np.array([(view.t_s, view.portrait.reliability) for view in views if view.portrait] or [(0, 1)])
-    weights = np.interp([view.t_s for view in views], taken[:, 0], taken[:, 1])[spoken]
-    moved = articulation(views)[spoken]
-    order = np.argsort(moved)
-    return float(moved[order][np.searchsorted(np.cumsum(weights[order]), 0.7 * weights.sum())]) if len(moved) else 0.0
 
 
 def _constancy(portraits: Sequence[Portrait]) -> float:

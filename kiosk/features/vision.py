@@ -13,6 +13,7 @@ from kiosk.domain.signals import Array, Frame
 from kiosk.features import appearance
 from kiosk.features.articulation import motion_patch, unexplained_change
 from kiosk.features.geometry import FACE_PART, NETWORK_PART, Face
+from kiosk.features.lip_change import lower_face
 from kiosk.features.mesh import FaceMesh
 from kiosk.features.restoration import CLEAR_GRAIN, Exposure, grain
 from kiosk.models.networks import Networks
@@ -60,6 +61,7 @@ class FaceView:
     mouth_shape: Array
     mouth_change: float  # since two frames ago, in hundredths of the face's brightness
     nose_change: float
+    lower_face: Array  # (44, 36) a small picture for the check of lip motion, which is never stored
     lip_dct: Array
     portrait: Portrait | None
 
@@ -153,6 +155,7 @@ class Vision:
             mouth_shape=face.mouth_shape,
             mouth_change=mouth_change,
             nose_change=nose_change,
+            lower_face=lower_face(face.lower_face_crop().cut(grey)),
             lip_dct=appearance.zigzag_dct(lips, appearance.LIP_COEFFICIENTS),
             portrait=portrait,
         )

@@ -2,8 +2,8 @@
 
 from kiosk.domain.quality import Quality
 
-# Chosen by inspection of development recordings; no command fits it. Photos that were still, waved, tilted or noisy
-# measured at most 1.2, and real speech at least 1.8.
+# Chosen by inspection of development recordings; no command fits it. Photos that were still, waved, tilted, blurred
+# or noisy measured at most 1.4.
 _ARTICULATES_ABOVE = 1.5
 
 

@@ -187,7 +187,7 @@ def test_the_attack_suite_lets_members_in_and_no_photo_recording_or_replay(kiosk
     result = kiosk("evaluate", tmp_path / "clips.csv", "--attacks", "--voices", data / "digits" / "clips.csv", "--json")
     rows = {(row["kind"], row["counted"]): row for row in json.loads(result.out)}
     opened = {kind: row["rate"] for (kind, counted), row in rows.items() if counted == "opened"}
-    assert len(opened) == 18
+    assert len(opened) == 22
     assert {kind for kind, rate in opened.items() if rate} <= {
         "member's video, stranger's voice",
         "chimeric: whole login replayed, against every other prompt",

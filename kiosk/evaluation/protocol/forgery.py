@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from enum import StrEnum
 
 import cv2
 import numpy as np
@@ -15,19 +16,67 @@ from kiosk.features.vision import Sight
 
 _SENSOR_NOISE = 3  # grey levels
 _WAVE = 0.04  # of the picture's width, at each corner
+_TILT_RAD = 0.6
+_DISTANCE = 1.5  # from the camera, in widths of the picture
+_EXPOSURE_S = (0, 0.04, 0.08)  # the moments that blur into one frame, counted back from its time
+_DARK_GAIN = 1 / 8
 
 
-def photo(image: Array, times_s: Sequence[float], waved: bool, rng: np.random.Generator) -> Iterator[Frame]:
-    """A flat picture before a noisy camera, held still, or moved and tilted."""
-    height, width = image.shape[:2]
-    corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
+class Photo(StrEnum):
+    """The ways of showing a photo, by their names in the results."""
+
+    STILL = "still photo"
+    WAVED = "waved photo"
+    TILTED = "photo tilted under a long exposure"
+    BANDS = "photo under rolling bands of light"
+    SHADOW = "photo under a moving shadow"
+    DARK = "photo waved in the dark"
+
+
+def photo(
+    image: Array, lips_y: float, times_s: Sequence[float], shown: Photo, rng: np.random.Generator
+) -> Iterator[Frame]:
+    """A flat picture before a noisy camera. The shadow is aimed at `lips_y`, the row of pixels that the lips are in."""
     phases, speeds = rng.uniform(0, 2 * np.pi, (4, 2)), rng.uniform(3, 7, (4, 2))
+    gain, noise_level = (_DARK_GAIN, 2 * _SENSOR_NOISE) if shown is Photo.DARK else (1, _SENSOR_NOISE)
+    rows = np.linspace(-1, 1, len(image), dtype=np.float32)[:, None, None]
     for t_s in times_s:
-        moved = corners + waved * _WAVE * width * np.sin(speeds * t_s + phases)
-        warp = cv2.getPerspectiveTransform(corners, moved.astype(np.float32))
-        shown = cv2.warpPerspective(image, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
+        seen = image
+        if shown in (Photo.WAVED, Photo.DARK):
+            seen = _waved(image, np.sin(speeds * t_s + phases))
+        elif shown is Photo.TILTED:
+            moments = [_tilted(image, np.sin(speeds[0] * (t_s - ago_s) + phases[0])) for ago_s in _EXPOSURE_S]
+            seen = np.mean(moments, axis=0, dtype=np.float32)
+        elif shown is Photo.BANDS:  # as a rolling shutter sees a lamp that flickers with the mains
+            seen = (image * (1 + 0.25 * np.sin(12 * rows + 13 * t_s))).clip(0, 255)
+        elif shown is Photo.SHADOW:  # its edge goes up and down over the lips
+            edge = 2 * lips_y / len(image) - 1 + 0.1 * (1 + np.sin(2 * speeds[0, 0] * t_s + phases[0, 0]))
+            seen = image * (0.75 - 0.25 * np.tanh(12 * (rows - edge)))
         noise = rng.standard_normal(image.shape, np.float32)
-        yield Frame(t_s, cv2.addWeighted(shown, 1, noise, _SENSOR_NOISE, 0, dtype=cv2.CV_8U))
+        yield Frame(t_s, cv2.addWeighted(seen, gain, noise, noise_level, 0, dtype=cv2.CV_8U))
+
+
+def _waved(image: Array, swings: Array) -> Array:
+    """Each corner is moved by its row of the (4, 2) swings, which run from -1 to 1."""
+    return _with_corners_at(image, _corners(image) + _WAVE * image.shape[1] * swings)
+
+
+def _tilted(image: Array, swings: Array) -> Array:
+    """Turned about its two axes by the (2,) swings, which run from -1 to 1, and seen in perspective."""
+    middle = _corners(image).mean(axis=0)
+    rotation = cv2.Rodrigues(np.append(_TILT_RAD * swings, 0))[0]
+    turned = (_corners(image) - middle) @ rotation[:, :2].T
+    return _with_corners_at(image, middle + turned[:, :2] / (1 + turned[:, 2:] / (_DISTANCE * image.shape[1])))
+
+
+def _corners(image: Array) -> Array:
+    height, width = image.shape[:2]
+    return np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
+
+
+def _with_corners_at(image: Array, corners: Array) -> Array:
+    warp = cv2.getPerspectiveTransform(_corners(image), corners.astype(np.float32))
+    return cv2.warpPerspective(image, warp, (image.shape[1], image.shape[0]), borderMode=cv2.BORDER_REPLICATE)
 
 
 def speech_times_s(sound: Sound) -> tuple[float, float]:

@@ -188,9 +188,11 @@ def _forge(one: Round, sexes: Mapping[str, str], observer: Observer, condition: 
         start_s, end_s = forgery.speech_times_s(sound)
         image = min(Recording(clip.path).frames(), key=lambda frame: abs(frame.t_s - (start_s + end_s) / 2)).image
         times_s = [sight.t_s for sight in sights]
-        still, waved = (watch(forgery.photo(image, times_s, moved, rng)) for moved in (False, True))
-        yield "still photo, member's recording", person, still, sound
-        yield "waved photo, member's recording", person, waved, sound
+        lips_y = float(np.median([face.lip_centre.imag for sight in sights for face in sight.faces[:1]] or [0]))
+        photos = {way: watch(forgery.photo(image, lips_y, times_s, way, rng)) for way in forgery.Photo}
+        for way, photo in photos.items():
+            yield f"{way}, member's recording", person, photo, sound
+        still = photos[forgery.Photo.STILL]
         alike = [other for other in one.probes if other.person != person and sexes[other.person] == sexes[person]]
         chosen = sorted(map(alike.__getitem__, rng.permutation(len(alike))), key=lambda c: c.phrase != clip.phrase)
         for other in chosen[:_MOST_DUBS]:
