@@ -23,7 +23,7 @@ from kiosk.evaluation.protocol.trials import door_answers, trials_of
 from kiosk.experts.classifiers import parse_rule
 from kiosk.recognition.fitted import load_corrections, save_corrections, save_fitted
 from kiosk.recognition.matcher import Matcher
-from kiosk.training.calibration_fitting import fit_members
+from kiosk.training.calibration_fitting import fit_sigmoids
 from kiosk.training.cascade_fitting import fit_tuning
 from kiosk.training.comparisons import Comparisons, repeats_phrases
 from kiosk.training.fitting import CALIBRATED_IN, refit
@@ -92,8 +92,7 @@ def fit_cascade(study: Study, manifest: Path, phrase: bool, rule_text: str | Non
     if not rule.experts & experiment.answering:
         raise KioskError(f"{manifest}: no expert of {rule.name} has anything to work on")
     background, calibration = study.fitted
-    compared = Comparisons.of(experiment.scored, phrase)
-    calibration = calibration.model_copy(update={"members": {**calibration.members, **fit_members([compared])}})
+    calibration = fit_sigmoids(Comparisons.of(experiment.scored, phrase), calibration)
     tuning, before, after = fit_tuning(rule, list(experiment.trials.values()), calibration)
     save_fitted(out, background, calibration.model_copy(update={"tuning": tuning}))
     typer.echo(tuning.model_dump_json())

@@ -4,7 +4,7 @@ from kiosk.models.normal import Fitted, Positive, Share
 
 
 class Tuning(Fitted):
-    """`kiosk fit cascade` fits these. The defaults of κ are the paper's; it gives no thresholds, so 0.3 is by hand."""
+    """`kiosk fit cascade` fits these. The defaults of κ are the paper's, and those of the thresholds are by hand."""
 
     kappa: Positive = 1.25  # κ of eq. 12, for ordering the cascade
     rws_kappa: Positive = 0.65  # κ for reliability-weighted sums

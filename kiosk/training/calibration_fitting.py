@@ -60,6 +60,24 @@ def fit_members(corpora: Sequence[Comparisons]) -> dict[str, Normal]:
     return members
 
 
+def fit_sigmoids(corpus: Comparisons, calibration: Calibration) -> Calibration:
+    """A copy whose μ and σ (Erzin's eq. 5) are those of this corpus, for each expert that has enough scores in it.
+
+    Pooled over corpora, σ also measures how cameras differ, and the sigmoid grows so flat that impostors score nearly
+    as high as members. The slopes stay, since a corpus need not vary every quality measure. So does the μ of an expert
+    that a calibrator uses, since the evidence of face and voice rests on it.
+    """
+    in_evidence = {name for calibrator in (*calibration.face, *calibration.voice) for name in calibrator.weights}
+    members = {**calibration.members, **fit_members([corpus])}  # the loop leaves those that had no sigmoid as here
+    for name, old in calibration.members.items():
+        if name in EXPERTS and (found := corpus.by([name])):
+            scores = faultless(found[0], dict(old.slopes))
+            mean = old.mean if name in in_evidence else scores.mean()
+            spread = np.sqrt(np.mean((scores - mean) ** 2))
+            members[name] = Normal(mean=mean, spread=max(spread, 1e-6), slopes=old.slopes)
+    return calibration.model_copy(update={"members": members})
+
+
 def fit_synchrony(corpora: Sequence[tuple[LabelledScores, LabelledScores]]) -> Synchrony:
     live, dubbed = (_normal(side, FAULTS, steepest_rise=0) for side in zip(*corpora, strict=True))
     return Synchrony(live=live, dubbed=dubbed)
