@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kiosk.decision.comparison import normalised
+from kiosk.decision.cascade import normalised
 from kiosk.domain.quality import FAULTS
 from kiosk.domain.scores import UNKNOWN, Scores
 from kiosk.evaluation.protocol.metrics import Errors, Truth
