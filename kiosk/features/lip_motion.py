@@ -11,6 +11,7 @@ from kiosk.features.vision import FaceView
 
 # These are set by hand, and no command fits them.
 _SHARE = 0.7  # the quantile of the spoken frames that stands for them all
+_PLAINLY_MOVING = 1.75  # this passes the check by itself, so the costlier measure is not taken
 _RESTLESS_NOSE_CHANGE = 4
 # In an unsteady picture, a photo's mouth may change by so many times its nose's change, and by so much more.
 _UNSTEADY_TIMES, _UNSTEADY_CHANGE = 1.25, 1.25
@@ -26,15 +27,19 @@ def lip_motion(views: Sequence[FaceView], spoken: Array) -> float:
     if spoken.sum() < 2:
         return 0.0
     patches, weights = np.array([view.lower_face for view in views]), _weights(views)
-    lasting = lip_change(patches, spoken, weights)
+    quick = _frame_to_frame(views, patches, spoken, weights)
+    return quick if quick >= _PLAINLY_MOVING else max(quick, lip_change(patches, spoken, weights))
+
+
+def _frame_to_frame(views: Sequence[FaceView], patches: Array, spoken: Array, weights: Array) -> float:
     if not is_confined_to_lips(patches[spoken]):
-        return lasting
+        return 0.0
     mouth, nose = np.array([(view.mouth_change, view.nose_change) for view in views]).T
     if np.quantile(nose[spoken], _SHARE) < _RESTLESS_NOSE_CHANGE and is_steady(patches[spoken]):
-        quick = articulation(views)
+        ratios = articulation(views)
     else:
-        quick = mouth / (_UNSTEADY_TIMES * nose + _UNSTEADY_CHANGE)
-    return max(lasting, weighted_quantile(quick, weights * spoken, _SHARE))
+        ratios = mouth / (_UNSTEADY_TIMES * nose + _UNSTEADY_CHANGE)
+    return weighted_quantile(ratios, weights * spoken, _SHARE)
 
 
 def _weights(views: Sequence[FaceView]) -> Array:
