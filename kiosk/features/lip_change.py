@@ -29,6 +29,7 @@ _OUTLIER_TIMES = 2
 _MAIN_PATTERN_COUNTS = 0.5
 _LEAST_CHANGE = 0.0015  # as a share of the brightness
 _BLUR_LEFT = 0.1  # of the power that blur explains at the mouth: so much more may be blur that the effects missed
+_SHADOW_LEFT = 0.01  # of the power of a shadow on the cheeks: so much may be left of it at the mouth
 _CHANCE = 0.02  # of the noise's variance, over the root of the count of frames: noisy frames can agree by luck
 _FEWEST_FRAMES = 8
 _ENOUGH_FRAMES = 24  # fewer are discounted: a photo can change oddly for a second
@@ -70,6 +71,7 @@ def lip_change(patches: Array, spoken: Array, weights: Array) -> float:
     of_a_picture = (
         detail * (_varied_power(nose, counted) + _LEAST_CHANGE**2)
         + _BLUR_LEFT * _lasting_power(blur, counted)
+        + _SHADOW_LEFT * _shadow_power(changes, counted)
         + _CHANCE * noise / np.sqrt(spoken.sum())
     )
     trust = min(spoken.sum() / _ENOUGH_FRAMES, 1)
@@ -150,6 +152,14 @@ def _capped(changes: Array, counted: Array, times: float) -> Array:
 def _lasting_power(movement: Array, counted: Array) -> float:
     """The covariance of each frame with the next, for each pixel."""
     return max(float(np.average((movement[1:] * movement[:-1]).mean(axis=1), weights=counted[1:])), 0)
+
+
+def _shadow_power(changes: Array, counted: Array) -> float:
+    """The covariance of the two cheeks' rows in the (V, 44, 36) changes. A shadow across the mouth falls on both."""
+    left, right = (changes[cheek].mean(axis=2) for cheek in _CHEEKS)
+    left, right = (rows - rows.mean(axis=1, keepdims=True) for rows in (left, right))
+    left, right = (rows - gaussian_filter1d(rows, _TREND_FRAMES, axis=0) for rows in (left, right))
+    return max(float(np.average((left * right).mean(axis=1), weights=counted)), 0)
 
 
 def _varied_power(movement: Array, counted: Array) -> float:
