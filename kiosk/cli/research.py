@@ -15,7 +15,7 @@ Noise = Annotated[Path | None, typer.Option(help="A recording of noise to add to
 Snr = Annotated[
     str | None, typer.Option(help="Levels in dB, like clean,10,5; 5b comes in bursts. Default: the paper's.")
 ]
-Video = Annotated[str, typer.Option(help="Any of clean,dark,blur,covered,flicker.")]
+Video = Annotated[str, typer.Option(help="Any of clean,dark,blur,covered,side,sway,flicker,hand.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed repeats a run.")]
 Out = Annotated[Path, typer.Option(help="The folder to write; set KIOSK_FITTED to it to use the result.")]
 

@@ -1,105 +1,128 @@
-"""Bad rooms and bad cameras, laid over a clean recording."""
+"""Bad rooms and bad cameras, laid over a clean recording. All of them are synthetic."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 import soxr
 
 from kiosk.domain.errors import KioskError
 from kiosk.domain.signals import Array, Frame
+from kiosk.evaluation.protocol import picture_faults, sound_faults
 
-_SENSOR_NOISE = 6  # grey levels
-_FAULT_PERIOD_S = 1.5
-_FAULT_S = 0.6
+# Each list is in the order in which its faults are applied, from the scene to the sensor.
+VIDEO_FAULTS = ("sway", "hand", *picture_faults.LASTING, "flicker")
+SOUND_FAULTS = ("slam", "talker", "hall", "mic")
 _NARROW = "8k"
+_FAULT_S = 0.6
+_FAULT_PERIOD_S = 1.5  # of bursts and flicker
+_MISHAP_PERIOD_S = 2.5  # of the slam, the talker and the hand: once in an answer of five digits
 
 
 @dataclass(frozen=True)
 class Condition:
-    video: str = "clean"
+    video: str = "clean"  # or some of `VIDEO_FAULTS`, joined by +
     snr_db: float | None = None
     bursts: bool = False  # the noise comes and goes
     narrowband: bool = False  # sampled at 8 kHz
+    sound: tuple[str, ...] = ()  # some of `SOUND_FAULTS`
 
     def __str__(self) -> str:
-        sound = "" if self.snr_db is None else f"{self.snr_db:g}{'b' if self.bursts else ''}"
-        return (
-            "+".join(part for part in (self.video, sound, _NARROW * self.narrowband) if part not in ("", "clean"))
-            or "clean"
-        )
+        parts = [] if self.video == "clean" else [self.video]
+        parts += self.sound
+        if self.snr_db is not None:
+            parts.append(f"{self.snr_db:g}{'b' if self.bursts else ''}")
+        if self.narrowband:
+            parts.append(_NARROW)
+        return "+".join(parts) or "clean"
+
+    @property
+    def passing(self) -> bool:
+        """Whether one of its faults comes and goes."""
+        return self.bursts or not {"flicker", "hand", "slam", "talker"}.isdisjoint([*_parts(self.video), *self.sound])
 
 
 CLEAN = Condition()
 
 
 def parse_conditions(snrs: str, videos: str) -> list[Condition]:
-    """Every pairing of two lists like `clean,10,0b` and `clean,dark`."""
-    sounds = []
-    for word in _words(snrs):
-        level = re.fullmatch(r"([-+]?[0-9]{1,2}(?:\.[0-9]+)?) ?(?:db)?(b?)", word)
-        if level is None and word not in ("clean", _NARROW):
-            raise KioskError(f"--snr: {word!r} is not 'clean', '8k', a level in dB like 10, or one in bursts like 10b")
-        sounds.append((float(level[1]), bool(level[2]), False) if level else (None, False, word == _NARROW))
-    if unknown := [word for word in _words(videos) if word not in VIDEO_FAULTS]:
-        raise KioskError(f"--video: {unknown[0]!r} is none of {', '.join(VIDEO_FAULTS)}")
-    return list(dict.fromkeys(Condition(video, *sound) for video in _words(videos) for sound in sounds))
+    """Every pairing of two lists like `clean,10,0b,hall+mic` and `clean,dark`."""
+    sounds = [_parse_sound(_parts(name)) for name in _names(snrs)]
+    pictures = [_parse_video(_parts(name)) for name in _names(videos)]
+    return list(dict.fromkeys(replace(sound, video=video) for video in pictures for sound in sounds))
 
 
 def parse_named(names: str) -> list[Condition]:
-    """A list like `clean,5,dark+10`, as the conditions are named in the results."""
+    """A list like `clean,5,dark+10,side+hall+mic`, as the conditions are named in the results."""
     conditions = []
-    for name in _words(names):
-        named = re.fullmatch(r"([a-z]*) ?\+? ?(.*)", name, re.DOTALL)
+    for name in _names(names):
+        seen = [part for part in _parts(name) if part in VIDEO_FAULTS]
+        heard = [part for part in _parts(name) if part not in VIDEO_FAULTS]
         try:
-            conditions += parse_conditions(*reversed(named.groups())) if named else []
+            conditions.append(replace(_parse_sound(heard), video=_parse_video(seen)))
         except KioskError:
-            raise KioskError(f"--conditions: {name!r} is not like clean, 5, dark or dark+10") from None
+            faults = ", ".join([*VIDEO_FAULTS, *SOUND_FAULTS, _NARROW])
+            raise KioskError(
+                f"--conditions: {name!r} is not like clean, 5, dark or dark+10; join one level and any of {faults}"
+            ) from None
     return list(dict.fromkeys(conditions))
 
 
-def _words(text: str) -> list[str]:
-    return [word.strip() for word in text.casefold().split(",") if word.strip()] or ["clean"]
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.casefold().split(",") if name.strip()] or ["clean"]
 
 
-def _dark(image: Array, rng: np.random.Generator) -> Array:
-    noise = rng.standard_normal(image.shape, np.float32)
-    return cv2.addWeighted(image, 1 / 8, noise, _SENSOR_NOISE, 0, dtype=cv2.CV_8U)
+def _parts(name: str) -> list[str]:
+    return [part.strip() for part in name.split("+") if part.strip() not in ("", "clean")]
 
 
-def _blurred(image: Array, _: np.random.Generator) -> Array:
-    small = cv2.resize(image, None, fx=1 / 7, fy=1 / 7, interpolation=cv2.INTER_AREA)
-    return cv2.resize(small, (image.shape[1], image.shape[0]))
+def _parse_video(parts: Sequence[str]) -> str:
+    if unknown := [part for part in parts if part not in VIDEO_FAULTS]:
+        raise KioskError(f"--video: {unknown[0]!r} is none of clean, {', '.join(VIDEO_FAULTS)}")
+    return "+".join(fault for fault in VIDEO_FAULTS if fault in parts) or "clean"
 
 
-def _covered(image: Array, _: np.random.Generator) -> Array:
-    """A grey strip, a twelfth of the picture wide, just right of the middle: part of a face that is centred."""
-    width = image.shape[1]
-    covered = image.copy()
-    covered[:, width * 13 // 24 : width * 15 // 24] = 128
-    return covered
+def _parse_sound(parts: Sequence[str]) -> Condition:
+    condition = Condition(narrowband=_NARROW in parts, sound=tuple(fault for fault in SOUND_FAULTS if fault in parts))
+    levels = [part for part in parts if part not in (*SOUND_FAULTS, _NARROW)]
+    if not levels:
+        return condition
+    text = "+".join(levels)
+    level = re.fullmatch(r"(-?[0-9]{1,2}(?:\.[0-9]+)?) ?(?:db)?(b?)", text)
+    if level is None:
+        raise KioskError(
+            f"--snr: {text!r} is not 'clean', '8k', a level in dB like 10, one in bursts like 10b, "
+            f"or any of {', '.join(SOUND_FAULTS)}"
+        )
+    return replace(condition, snr_db=float(level[1]), bursts=bool(level[2]))
 
 
-VIDEO_FAULTS: dict[str, Callable[[Array, np.random.Generator], Array]] = {
-    "clean": lambda image, _: image,
-    "dark": _dark,
-    "blur": _blurred,
-    "covered": _covered,
-    "flicker": lambda image, rng: _dark(_blurred(image, rng), rng),
-}
+def _since_fault_s(t_s: Array | float, phase: float, period_s: float) -> Array:
+    """The time since a fault that comes once a period last began."""
+    return np.asarray((t_s + phase * period_s) % period_s)
 
 
-def _in_fault(t_s: Array, phase: float) -> Array:
-    return np.asarray((t_s + phase * _FAULT_PERIOD_S) % _FAULT_PERIOD_S < _FAULT_S)
+def spoil_film(frames: Iterable[Frame], video: str, rng: np.random.Generator) -> Iterator[Frame]:
+    """The frames of one recording under the faults that `video` names."""
+    phase = rng.random()
+    if "sway" in _parts(video):
+        frames = picture_faults.swaying(frames, start_s=2 * np.pi * phase)
+    return (spoil_picture(frame, video, phase, rng) for frame in frames)
 
 
 def spoil_picture(frame: Frame, video: str, phase: float, rng: np.random.Generator) -> Frame:
-    """`flicker` comes and goes, at a `phase` in 0 to 1; the other faults stay."""
-    if video == "flicker" and not _in_fault(np.array(frame.t_s), phase):
-        return frame
-    return Frame(frame.t_s, VIDEO_FAULTS[video](frame.image, rng))
+    """Every fault that one frame can show, so all but `sway`. `hand` and `flicker` come at a `phase` in 0 to 1."""
+    faults, image = _parts(video), frame.image
+    hand_s = float(_since_fault_s(frame.t_s, phase, _MISHAP_PERIOD_S))
+    if "hand" in faults and hand_s < _FAULT_S:
+        image = picture_faults.behind_hand(image, hand_s / _FAULT_S)
+    for name, spoil in picture_faults.LASTING.items():
+        if name in faults:
+            image = spoil(image, rng)
+    if "flicker" in faults and _since_fault_s(frame.t_s, phase, _FAULT_PERIOD_S) < _FAULT_S:
+        image = picture_faults.dark(picture_faults.blurred(image, rng), rng)
+    return Frame(frame.t_s, image)
 
 
 def noise_for(samples: Array, noise: Array, snr_db: float, rng: np.random.Generator) -> Array:
@@ -109,13 +132,33 @@ def noise_for(samples: Array, noise: Array, snr_db: float, rng: np.random.Genera
 
 
 def spoil_sound(
-    samples: Array, rate: int, noise: Array | None, condition: Condition, rng: np.random.Generator
+    samples: Array,
+    rate: int,
+    noise: Array | None,
+    condition: Condition,
+    rng: np.random.Generator,
+    level: float | None = None,
 ) -> Array:
-    if condition.narrowband:
-        return np.asarray(soxr.resample(soxr.resample(samples, rate, 8000), 8000, rate))
-    if condition.snr_db is None or noise is None:
+    """What is added is set against `level`, the RMS of the speech; by default that of the whole clip."""
+    if not len(samples):
         return samples
-    added = noise_for(samples, noise, condition.snr_db, rng)
-    if condition.bursts:
-        added = added * _in_fault(np.arange(len(samples)) / rate, rng.random())
-    return np.asarray(samples + added)
+    level = float(samples.std()) if level is None else level
+    heard = samples
+    for name, mishap in (("slam", sound_faults.slam), ("talker", sound_faults.talker)):
+        if name in condition.sound:
+            period = round(_MISHAP_PERIOD_S * rate)
+            once = mishap(rate, rng)
+            repeated = np.resize(np.roll(np.pad(once, (0, period - len(once))), rng.integers(period)), len(heard))
+            heard = (heard + level * repeated).clip(-1, 1)
+    if "hall" in condition.sound:
+        heard = sound_faults.in_hall(heard, rate, rng)
+    if condition.snr_db is not None and noise is not None:
+        added = noise_for(samples, noise, condition.snr_db, rng) * (level / (float(samples.std()) + 1e-12))
+        if condition.bursts:
+            added *= _since_fault_s(np.arange(len(samples)) / rate, rng.random(), _FAULT_PERIOD_S) < _FAULT_S
+        heard = heard + added
+    if "mic" in condition.sound:
+        heard = sound_faults.through_small_microphone(heard, rate, rng)
+    if condition.narrowband:
+        heard = soxr.resample(soxr.resample(heard, rate, 8000), 8000, rate)
+    return np.asarray(heard, samples.dtype)

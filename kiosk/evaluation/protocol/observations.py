@@ -19,7 +19,7 @@ from kiosk.capture.recording import Recording
 from kiosk.domain.errors import KioskError, RecordingError
 from kiosk.domain.feature_set import FeatureSet, Observation
 from kiosk.domain.signals import SAMPLE_RATE, Array, Sound
-from kiosk.evaluation.protocol.conditions import CLEAN, Condition, spoil_picture, spoil_sound
+from kiosk.evaluation.protocol.conditions import CLEAN, Condition, spoil_film, spoil_sound
 from kiosk.evaluation.protocol.manifest import Clip
 from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.experts.entry import Need
@@ -107,9 +107,8 @@ class Observer:
         recording = Recording(path)
         seed = [self.seed, int(content[:12], 16)]
         rng = np.random.default_rng(seed)
-        video, phase = conditions[0].video, rng.random()
         try:
-            sights = vision.watch(spoil_picture(frame, video, phase, rng) for frame in recording.frames())
+            sights = vision.watch(spoil_film(recording.frames(), conditions[0].video, rng))
             sound = recording.whole_sound()
         except RecordingError as error:
             return str(error)
@@ -186,5 +185,6 @@ def _code_hash() -> str:
         "capture/conversion.py",
         "models/networks.py",
         "evaluation/protocol/conditions.py",
+        "evaluation/protocol/*_faults.py",
     )
     return "".join(sha256(file)[:8] for pattern in patterns for file in sorted(package.glob(pattern)))

@@ -73,7 +73,7 @@ def _parts(
     for condition in dict.fromkeys([conditions[0], conditions[-1]]):
         plot = figures.det_curves([result for result in results if result.condition == condition])
         yield _section(f"DET curves: {condition}", "Each label has the EER. A rate of zero is drawn at the edge.", plot)
-    ladder = [c for c in conditions if c.video == conditions[0].video and not (c.bursts or c.narrowband)]
+    ladder = [c for c in conditions if c.video == conditions[0].video and not (c.bursts or c.narrowband or c.sound)]
     if len(ladder) > 1:
         plot = figures.eer_against_snr([result for result in results if result.condition in ladder])
         yield _section("EER against SNR", f"With {conditions[0].video} video. The shading is a 95 % interval.", plot)

@@ -62,7 +62,7 @@ def all_results(results: Sequence[Result]) -> ReportTable:
 
 def findings(results: Sequence[Result]) -> ReportTable:
     systems = {result.system for result in results}
-    passing = [r for r in results if r.condition.bursts or r.condition.video == "flicker"]
+    passing = [r for r in results if r.condition.passing]
     comparisons = [(ours, rival, "all", results) for ours, rivals in _CLAIMS.items() for rival in rivals]
     rows: list[Sequence[Cell]] = []
     for ours, rival, scope, among in [

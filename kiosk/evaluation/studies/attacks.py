@@ -17,7 +17,7 @@ from kiosk.domain.feature_set import FeatureSet, Observation
 from kiosk.domain.scores import LIP_SYNC
 from kiosk.domain.signals import Frame, Sound
 from kiosk.evaluation.protocol import forgery
-from kiosk.evaluation.protocol.conditions import CLEAN, Condition, spoil_picture
+from kiosk.evaluation.protocol.conditions import CLEAN, Condition, spoil_film
 from kiosk.evaluation.protocol.folds import DoorFolds, Round, fold_gallery, rounds
 from kiosk.evaluation.protocol.manifest import Clip
 from kiosk.evaluation.protocol.observations import Corpus, Observer, tools
@@ -172,8 +172,7 @@ def _forge(one: Round, sexes: Mapping[str, str], observer: Observer, condition: 
     sounds = {clip: _sound(clip) for clip in one.probes}
 
     def watch(frames: Iterable[Frame]) -> list[Sight]:
-        phase = rng.random()
-        return vision.watch(spoil_picture(frame, condition.video, phase, rng) for frame in frames)
+        return vision.watch(spoil_film(frames, condition.video, rng))
 
     films = {clip: watch(Recording(clip.path).frames()) for clip in one.probes}
 

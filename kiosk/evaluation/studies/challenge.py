@@ -109,10 +109,8 @@ def _hear_all(
     templates, found = {DIGIT_MODELS: flatten(models)}, dict[str, list[Heard]]()
     for manner, (prompt, samples), level in answers:
         for condition in conditions:
-            heard = samples
-            if noise:  # against the words: the pauses that splicing adds would make it quieter than it says
-                added = spoil_sound(samples, SAMPLE_RATE, read_noise(noise), condition, noise_rng) - samples
-                heard = samples + added * (level / (samples.std() + 1e-12))
+            # Against the words: the pauses that splicing adds would make the noise quieter than it says.
+            heard = spoil_sound(samples, SAMPLE_RATE, read_noise(noise) if noise else None, condition, noise_rng, level)
             answer = hear_digits(Sample.of([], Sound(0, heard), with_digits=True), templates)
             ranked = (_STRINGS, False, 0)
             if answer:
