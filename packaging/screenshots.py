@@ -24,13 +24,15 @@ def moments(window: Window) -> dict[str, Callable[[], object]]:
     door, enrolment = window.door, window.office.enrolment
     return {
         "idle": lambda: door.clock.isVisible() and door.start.isEnabled(),
-        "door": lambda: door.digits.digits and len(door.live.phi.shares) > 80 and door.live.voice.value > 0.5,
+        "door": lambda: door.digits.digits and len(door.live.voice_weight.weights) > 80 and door.live.voice.value > 0.5,
         "granted": lambda: door.badge.outcome is Outcome.GRANTED,
         "refused": lambda: door.badge.outcome is Outcome.DENIED,
         "details": enrolment.name.isVisible,
         "consent": enrolment.consent.isVisible,
         "enrolment": lambda: (
-            len(enrolment.takes.good) == 6 and enrolment.live.voice.value > 0.7 and len(enrolment.live.phi.shares) > 50
+            len(enrolment.takes.good) == 6
+            and enrolment.live.voice.value > 0.7
+            and len(enrolment.live.voice_weight.weights) > 50
         ),
         "trial": enrolment.cascade.isVisible,
     }

@@ -54,11 +54,7 @@
 <message><source>All three</source><translation>Alle drei</translation></message>
 <message><source>How clearly you come through</source><translation>Wie deutlich Sie ankommen</translation></message>
 <message><source>Sound</source><translation>Ton</translation></message>
-<message><source>lips</source><translation>Lippen</translation></message>
-<message><source>voice</source><translation>Stimme</translation></message>
-<message><source>Which counts more</source><translation>Was mehr zählt</translation></message>
-<message><source>By range</source><translation>Nach Vielfalt</translation></message>
-<message><source>By steadiness</source><translation>Nach Stetigkeit</translation></message>
+<message><source>How much each moment counts</source><translation>Wie viel jeder Moment zählt</translation></message>
 <message><source>What counted most</source><translation>Was am meisten zählte</translation></message>
 <message><source>Member number</source><translation>Mitgliedsnummer</translation></message>
 <message><source>PIN</source><translation>PIN</translation></message>

@@ -67,14 +67,17 @@ def write_json(file: Path, attempt: LoggedAttempt, names: Mapping[int, str]) -> 
 
 
 def write_traces(file: Path, attempt: LoggedAttempt) -> None:
-    """CSV, with a row for each moment. The weights have moments of their own."""
+    """CSV, with a row for each moment. Φ and Ψ have moments of their own."""
     trace, rows = attempt.trace, dict[float, list[Cell]]()
     for t_s, *signal in zip(trace.t_s, trace.face, trace.voice, trace.lips, strict=True):
         rows[t_s] = [*signal, None, None]
     for t_s, *weights in zip(trace.weight_t_s, trace.phi_audio, trace.psi_audio, strict=True):
         rows[t_s] = [*rows.get(t_s, [None] * 3)[:3], *weights]
     start_s, end_s = trace.speech_s or (0, -1)
-    columns = ["seconds", "speech", "face", "voice", "lips", "phi_audio", "psi_audio"]
+    columns = ["seconds", "speech", "face", "voice", "lips", "phi_audio", "psi_audio", "face_weight", "voice_weight"]
+    weights_at = {t_s: pair for t_s, *pair in zip(trace.t_s, trace.face_weight, trace.voice_weight, strict=False)}
+    for t_s, row in rows.items():
+        row += weights_at.get(t_s, [None, None])
     write_csv(file, columns, [[t_s, int(start_s <= t_s <= end_s), *rows[t_s]] for t_s in sorted(rows)])
 
 

@@ -160,6 +160,9 @@ class Trace:
     psi_audio: tuple[float, ...] = ()
     light: int | None = None  # on the face, 0 to 255
     snr_db: int | None = None
+    # The networks' weights in time at each of `t_s`; None outside the speech. Empty without the networks.
+    face_weight: tuple[float | None, ...] = ()
+    voice_weight: tuple[float | None, ...] = ()
 
     def during_speech(self, values: tuple[float, ...]) -> list[float]:
         """The part of `face`, `voice` or `lips` that falls within the speech; without speech, all of it."""

@@ -35,12 +35,13 @@ class FeatureSet:
     voice_embeddings: Array  # (W, 192), or no rows without the networks
     networks: str = FIRST_NETWORKS  # the identities of those that made the embeddings, separated by spaces
     mouth_shapes: Array = field(default_factory=_no_rows)  # (V, 3) inner gap, height and width
-    face_weights: Array = field(default_factory=_no_rows)  # (K,) each portrait's reliability, 0 to 1
+    face_weights: Array = field(default_factory=_no_rows)  # (K,) each portrait's weight in time, 0 to 1
     voice_weights: Array = field(default_factory=_no_rows)  # (W,) the share of each window that is speech
     face_blur: float = 0.0  # 0 for a sharp face, to 1
     faults: Array = field(default_factory=_no_rows)  # (8,) its quality measures, in the order of `quality.FAULTS`
     blurred_embeddings: Array = field(default_factory=_no_rows)  # of blurred copies of the face, to enrol with
     plain_embeddings: Array = field(default_factory=_no_rows)  # of single frames as they came, for the baseline
+    uncut_embeddings: Array = field(default_factory=_no_rows)  # of the voice before interruptions were cut, likewise
     narrowband: bool = False  # it has no sound above 4 kHz, as from a telephone
     second_look: bool = False  # it was added to an enrolment later
 

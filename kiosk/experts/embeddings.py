@@ -17,7 +17,7 @@ _SAMPLES_LIKE_AN_ENROLMENT = 2  # so many later samples weigh as much as the enr
 
 
 def face_direction(feature_set: FeatureSet) -> Array:
-    """(256,) the mean of the face embeddings, weighted by each portrait's quality, at unit length."""
+    """(256,) the mean of the face embeddings, each with its weight in time, at unit length."""
     return mean_direction(feature_set.face_embeddings, feature_set.face_weights)
 
 

@@ -8,6 +8,7 @@ from kiosk.domain.signals import Array
 from kiosk.features.endpointing import articulation
 from kiosk.features.lip_change import is_confined_to_lips, is_steady, lip_change, weighted_quantile
 from kiosk.features.vision import FaceView
+from kiosk.features.weights import face_weights_at
 
 # These are set by hand, and no command fits them.
 _SHARE = 0.7  # the quantile of the spoken frames that stands for them all
@@ -48,5 +49,4 @@ def _weights(views: Sequence[FaceView]) -> Array:
     The lips have the same weights. Otherwise a sharp photo could give the identity, and a blurred face behind it the
     moving lips.
     """
-    taken = np.array([(view.t_s, view.portrait.reliability) for view in views if view.portrait] or [(0, 1)])
-    return np.asarray(np.interp([view.t_s for view in views], taken[:, 0], taken[:, 1]))
+    return face_weights_at(views, np.array([view.t_s for view in views]))

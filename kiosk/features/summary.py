@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
@@ -15,6 +16,7 @@ from kiosk.features.lip_motion import lip_motion
 from kiosk.features.restoration import blurred
 from kiosk.features.sample import Sample, Speech
 from kiosk.features.vision import FaceView, Portrait
+from kiosk.features.weights import interrupted, portrait_weights
 from kiosk.models.networks import FACE_DIMENSIONS, VOICE_DIMENSIONS, Networks, unit, voice_windows
 
 DIGITS_MARGIN_S = 1.0  # a soft digit at either end may not stand out of the noise
@@ -23,6 +25,8 @@ _MOST_PORTRAITS = 10
 _BLURRED_COPIES = 3
 _KEPT_PAUSE_FRAMES = 41
 _FULL_SCALE = 0.97
+
+T = TypeVar("T")
 
 
 def observe(
@@ -37,19 +41,18 @@ def observe(
     """The features and quality of a sample, or of only the part that `speech` marks.
 
     Without `voice` the voice network is not run. `enrolling` adds embeddings of blurred copies of the face, and `plain`
-    those of single unrestored frames, which the evaluation's baseline uses.
+    those of single unrestored frames and of the speech with its interruptions, which the evaluation's baselines use.
     """
     margin_s = DIGITS_MARGIN_S if sample.with_digits and speech is None else _MARGIN_S
     speech = speech or sample.heard()
     rows, times_s = sample.rows(speech, margin_s), sample.times_s
-    spoken_s = times_s[sample.rows(speech, _MARGIN_S)]
-    views = [view for view in speech.views if not len(spoken_s) or spoken_s[0] - 0.1 <= view.t_s <= spoken_s[-1] + 0.1]
+    views = views_while_speaking(sample, speech)
     feature_set = features_of(sample, rows, speech.active, views)
     if networks:
         portraits = _spread(_portraits(views), _MOST_PORTRAITS)
         feature_set = replace(feature_set, networks=networks.names)
         if voice:
-            feature_set = _with_voice(feature_set, sample, rows, networks)
+            feature_set = _with_voice(feature_set, sample, rows, networks, plain)
         if enrolling:
             copies = [networks.embed_face(blurred(p.crop)) for p in _spread(portraits, _BLURRED_COPIES)]
             feature_set = replace(feature_set, blurred_embeddings=_stack(copies, FACE_DIMENSIONS))
@@ -69,11 +72,18 @@ def observe(
     return Observation(replace(feature_set, faults=faults, narrowband=narrowband), quality, start_s)
 
 
+def views_while_speaking(sample: Sample, speech: Speech) -> list[FaceView]:
+    """From the first word to the last; all of them if there is no word."""
+    spoken_s = sample.times_s[sample.rows(speech, _MARGIN_S)]
+    return [view for view in speech.views if not len(spoken_s) or spoken_s[0] - 0.1 <= view.t_s <= spoken_s[-1] + 0.1]
+
+
 def features_of(sample: Sample, rows: slice, active: Array, views: Sequence[FaceView]) -> FeatureSet:
     """The feature set of these rows of sound and these views of the face, without running any network."""
     mel = sample.mel[rows]
     start_s = sample.times_s[rows][0] if len(mel) else 0.0
-    portraits = _spread(_portraits(views), _MOST_PORTRAITS)
+    taken = _portraits(views)
+    portraits = _spread(taken, _MOST_PORTRAITS)
     return FeatureSet(
         mel=mel,
         voiced=active[rows],
@@ -83,17 +93,22 @@ def features_of(sample: Sample, rows: slice, active: Array, views: Sequence[Face
         face_dct=_stack([p.dct for p in portraits], appearance.FACE_COEFFICIENTS),
         face_texture=_stack([p.texture for p in portraits], appearance.TEXTURE_DIMENSIONS).astype(np.uint8),
         face_embeddings=_stack([p.embedding for p in portraits if p.embedding is not None], FACE_DIMENSIONS),
-        face_weights=np.array([p.reliability for p in portraits], np.float32),
+        face_weights=np.array(_spread(list(portrait_weights(taken)), _MOST_PORTRAITS), np.float32),
         face_blur=float(np.interp(_typical(portraits, "sharpness"), [0.06, 0.1], [1, 0])) if portraits else 0.0,
         voice_embeddings=_stack([], VOICE_DIMENSIONS),
     )
 
 
-def _with_voice(feature_set: FeatureSet, sample: Sample, rows: slice, networks: Networks) -> FeatureSet:
-    """Add the voice embeddings. Long pauses are cut out first, and each window's weight is its share of speech."""
+def _with_voice(feature_set: FeatureSet, sample: Sample, rows: slice, networks: Networks, plain: bool) -> FeatureSet:
+    """Add the voice embeddings, weighted by each window's share of speech. Long pauses and interruptions are cut."""
     if not feature_set.voiced.any():
         return feature_set
-    kept = np.flatnonzero(maximum_filter1d(feature_set.voiced, _KEPT_PAUSE_FRAMES))
+    spoken = maximum_filter1d(feature_set.voiced, _KEPT_PAUSE_FRAMES)
+    spoilt = interrupted(feature_set.mel, feature_set.voiced)
+    if plain and spoilt.any():
+        uncut = networks.embed_voice(sample.samples(rows.start + np.flatnonzero(spoken)))
+        feature_set = replace(feature_set, uncut_embeddings=uncut)
+    kept = np.flatnonzero(spoken & ~spoilt)
     embeddings = networks.embed_voice(sample.samples(rows.start + kept))
     voiced = feature_set.voiced[kept[:-2]]  # the network's last two frames would reach past the sound
     weights = np.array([voiced[window].mean() + 0.01 for window in voice_windows(len(voiced))], np.float32)
@@ -140,30 +155,33 @@ def _constancy(portraits: Sequence[Portrait]) -> float:
     """The least cosine between the face's embeddings at any two moments, or 1 if there are too few to compare.
 
     Neighbouring portraits are averaged, so one bad frame does not count, and the worst tenth by weight is left out.
+    That is done by the weights of the face's score and again by quality alone, so that neither hides a second face.
     """
-    known = [(p.embedding, p.reliability) for p in portraits if p.embedding is not None]
-    if len(known) < 3:
+    embeddings = np.array([p.embedding for p in portraits if p.embedding is not None])
+    if len(embeddings) < 3:
         return 1.0
-    embeddings, weights = (np.array(column) for column in zip(*known, strict=True))
-    weighted, pairs = embeddings * weights[:, None], weights[1:] + weights[:-1]
-    order = np.argsort(pairs)
-    moments = unit(weighted[1:] + weighted[:-1])[order[np.cumsum(pairs[order]) > 0.1 * pairs.sum()]]
-    return float((moments @ moments.T).min())
+    least = []
+    for weights in (portrait_weights(portraits), np.array([p.reliability for p in portraits])):
+        weighted, pairs = embeddings * weights[:, None], weights[1:] + weights[:-1]
+        order = np.argsort(pairs)
+        moments = unit(weighted[1:] + weighted[:-1])[order[np.cumsum(pairs[order]) > 0.1 * pairs.sum()]]
+        least.append(float((moments @ moments.T).min()))
+    return min(least)
 
 
 def _portraits(views: Sequence[FaceView]) -> list[Portrait]:
     return [view.portrait for view in views if view.portrait]
 
 
-def _spread(portraits: Sequence[Portrait], most: int) -> list[Portrait]:
-    """At most so many portraits, evenly spaced in time."""
-    return [portraits[round(at)] for at in np.linspace(0, len(portraits) - 1, min(len(portraits), most))]
+def _spread(items: Sequence[T], most: int) -> list[T]:
+    """At most so many of them, evenly spaced."""
+    return [items[round(at)] for at in np.linspace(0, len(items) - 1, min(len(items), most))]
 
 
 def _typical(portraits: Sequence[Portrait], measure: str) -> float:
     """The mean of one measure over the portraits, weighted as they are in the face's score."""
     values = [getattr(portrait, measure) for portrait in portraits]
-    return float(np.average(values, weights=[p.reliability for p in portraits])) if portraits else 0.0
+    return float(np.average(values, weights=portrait_weights(portraits))) if portraits else 0.0
 
 
 def _stack(rows: Sequence[Array], width: int) -> Array:

@@ -1,7 +1,9 @@
-"""Reliability in time: from the signal alone, and Chaudhari's weights."""
+"""Reliability and weights in time, for the screens and the log."""
+
+from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from kiosk.domain.decision import Trace
 from kiosk.domain.feature_set import FeatureSet, Observation
@@ -12,7 +14,9 @@ from kiosk.experts.stream_gmms import TimeVarying
 from kiosk.features import cepstra
 from kiosk.features.endpointing import SEEN_WITHIN_S, articulation, near
 from kiosk.features.sample import Sample, Speech
+from kiosk.features.summary import views_while_speaking
 from kiosk.features.vision import FaceView
+from kiosk.features.weights import face_weights_at, interrupted
 
 _WEIGHT_EVERY = 5  # frames of 10 ms
 
@@ -38,7 +42,21 @@ def signal_reliability(sample: Sample, speech: Speech, times_s: Array) -> tuple[
     return face, voice, lips
 
 
-def audio_weights(expert: TimeVarying, feature_set: FeatureSet, template: Template | None) -> tuple[Array, Array]:
+def weights_in_time(sample: Sample, speech: Speech, times_s: Array) -> tuple[Array, Array]:
+    """What each time counts in the face's score and in the voice network's, 0 to 1. The speech must have begun.
+
+    Neither depends on who is enrolled. A face that is out of sight counts for nothing.
+    """
+    views, rows = views_while_speaking(sample, speech), sample.rows(speech, margin_s=0)
+    # Live pictures lag the sound, so the latest one stands for the time since.
+    pictured_s = times_s.clip(max=sample.sights[-1].t_s) if sample.sights else times_s
+    seen = near(np.array([view.t_s for view in speech.views]), pictured_s, SEEN_WITHIN_S)
+    # The screens look about once a picture, and must not step over a short cut.
+    kept = minimum_filter1d(~interrupted(sample.mel[rows], speech.active[rows]), round(FEATURE_FPS / VIDEO_FPS))
+    return seen * face_weights_at(views, times_s), np.interp(times_s, sample.times_s[rows], kept)
+
+
+def _audio_weights(expert: TimeVarying, feature_set: FeatureSet, template: Template | None) -> tuple[Array, Array]:
     """The audio's share of Φ and of Ψ in each frame of speech; empty if either stream is missing."""
     if CATALOGUE["time-varying"].abstention(feature_set):
         return np.zeros(0), np.zeros(0)
@@ -53,9 +71,9 @@ def trace_of(sample: Sample, seen: Observation, expert: TimeVarying, template: T
     zero_s = min(moments_s)
     times_s = np.arange(zero_s, max(moments_s), 1 / VIDEO_FPS)
     face, voice, lips = signal_reliability(sample, sample.speech(), times_s)
-    phi, psi = audio_weights(expert, feature_set, template)
+    phi, psi = _audio_weights(expert, feature_set, template)
     spoken_s = start_s - zero_s + np.flatnonzero(feature_set.voiced) / FEATURE_FPS
-    return Trace(
+    trace = Trace(
         t_s=_rounded(times_s - zero_s),
         face=_rounded(face),
         voice=_rounded(voice),
@@ -67,6 +85,14 @@ def trace_of(sample: Sample, seen: Observation, expert: TimeVarying, template: T
         light=round(quality.brightness or quality.scene_brightness),
         snr_db=round(quality.snr_db) if quality.speech_s else None,
     )
+    if not (len(feature_set.face_embeddings) and len(spoken_s)):
+        return trace
+    during = (times_s >= zero_s + spoken_s[0]) & (times_s <= zero_s + spoken_s[-1])
+    face_weight, voice_weight = (
+        tuple(weight if spoken else None for weight, spoken in zip(_rounded(weights), during, strict=True))
+        for weights in weights_in_time(sample, sample.heard(), times_s)
+    )
+    return replace(trace, face_weight=face_weight, voice_weight=voice_weight)
 
 
 def _ramp(values: Array | float, useless: float, ideal: float) -> Array:

@@ -13,12 +13,10 @@ from kiosk.domain.challenge import USUAL, Pace, Question
 from kiosk.domain.decision import Reason
 from kiosk.domain.errors import CancelledError
 from kiosk.domain.signals import FEATURE_FPS, Sound
-from kiosk.experts.stream_gmms import TimeVarying
 from kiosk.features.cepstra import level_dbfs
 from kiosk.features.sample import Sample, Speech
-from kiosk.features.summary import features_of
 from kiosk.recognition.pauses import STEP_S, last_word_s
-from kiosk.recognition.traces import audio_weights, signal_reliability
+from kiosk.recognition.traces import signal_reliability, weights_in_time
 from kiosk.runtime.pipeline import CapturePipeline
 
 _DEVICE_SILENT_S = 2
@@ -35,13 +33,13 @@ class CaptureInterruptedError(Exception):
 
 @dataclass(frozen=True)
 class Gauges:
-    """How the sample is going. It comes from the signal and the background models, so it is safe to show to anyone."""
+    """How the sample is going. It comes from the signal alone, so it is safe to show to anyone."""
 
     face: float = 0
     voice: float = 0
     lips: float = 0
     speaker: int | None = None  # the track of the face that is followed
-    weights: tuple[float, float] | None = None  # the audio's share of Φ and Ψ, while there is speech
+    weights: tuple[float, float] | None = None  # in time, of the face and of the voice, while there is speech
     snr_db: float | None = None
     digits: str = ""  # to be read
     time_left: float | None = None  # as a share of the limit, if there is one
@@ -50,7 +48,7 @@ class Gauges:
 @dataclass(frozen=True)
 class Listener:
     pipeline: CapturePipeline
-    expert: TimeVarying
+    with_networks: bool
     show: Callable[[Gauges], None]
 
     def feed(
@@ -90,16 +88,18 @@ class Listener:
                     raise CaptureInterruptedError(Reason.TIMEOUT)
                 yield sample
                 time_left = None if shown_s is None else 1 - (now_s - shown_s) / pace.answer_s
-                self.show(replace(_gauges(sample, speech, self.expert), digits=question.digits, time_left=time_left))
+                gauges = _gauges(sample, speech, self.with_networks)
+                self.show(replace(gauges, digits=question.digits, time_left=time_left))
         raise CancelledError
 
 
-def _gauges(sample: Sample, speech: Speech, expert: TimeVarying) -> Gauges:
+def _gauges(sample: Sample, speech: Speech, with_networks: bool) -> Gauges:
     face, voice, lips = (float(values[0]) for values in signal_reliability(sample, speech, sample.times_s[-1:]))
     rows = slice(max(len(sample.mel) - _WEIGHED_FRAMES, 0), len(sample.mel))
     weights = snr_db = None
-    if speech.active[rows].sum() >= _FEWEST_WEIGHED and speech.active[-_FEWEST_WEIGHED:].any():
-        phi, psi = audio_weights(expert, features_of(sample, rows, speech.active, speech.views), None)
-        weights = (float(phi[-1]), float(psi[-1])) if len(phi) else None
+    if speech.span and speech.active[rows].sum() >= _FEWEST_WEIGHED and speech.active[-_FEWEST_WEIGHED:].any():
+        face_weight, voice_weight = weights_in_time(sample, speech, sample.times_s[-1:])
+        # The built-in voice experts are given every frame.
+        weights = float(face_weight[0]), float(voice_weight[0]) if with_networks else 1.0
         snr_db = float(np.mean(level_dbfs(sample.mel[rows][speech.active[rows]]))) - speech.loudness.noise_dbfs
     return Gauges(face, voice, lips, speech.views[0].track if speech.views else None, weights, snr_db)

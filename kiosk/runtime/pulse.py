@@ -10,8 +10,8 @@ class Pulse(NamedTuple):
     face: float
     voice: float
     lips: float
-    phi: float | None  # the audio's share, while there is speech
-    psi: float | None
+    face_weight: float | None  # in time, 0 to 1, while there is speech
+    voice_weight: float | None
     snr_db: float | None
     light: float  # 0 to 255
     fps: float

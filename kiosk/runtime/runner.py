@@ -83,7 +83,7 @@ class AttemptRunner:
         self.is_asking_more = False  # the prompt in progress is a second one
         self._asked_s = -_NEW_DIGITS_AFTER_S
         self.pipeline = CapturePipeline(devices, Vision(self.recogniser.networks, mesh), site.settings.sound_delay_s)
-        self._listener = Listener(self.pipeline, self.recogniser.matcher.time_varying, self._show)
+        self._listener = Listener(self.pipeline, self.recogniser.networks is not None, self._show)
 
     @property
     def first_prompt(self) -> Challenge:
@@ -107,9 +107,20 @@ class AttemptRunner:
         gauges = gauges or Gauges(face_quality(best) if best else 0)
         scene_light = picture[1].brightness if picture else 0
         light = best.brightness if best else scene_light
-        phi, psi = gauges.weights or (None, None)
+        face_weight, voice_weight = gauges.weights or (None, None)
         fps, lost = pipeline.fps if picture else 0, pipeline.drops.so_far().total()
-        return Pulse(time.time(), gauges.face, gauges.voice, gauges.lips, phi, psi, gauges.snr_db, light, fps, lost)
+        return Pulse(
+            time.time(),
+            gauges.face,
+            gauges.voice,
+            gauges.lips,
+            face_weight,
+            voice_weight,
+            gauges.snr_db,
+            light,
+            fps,
+            lost,
+        )
 
     def attempt(
         self, cancel: threading.Event, trial: bool = False, unhurried: bool = False, language: Language | None = None

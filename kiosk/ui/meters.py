@@ -7,13 +7,13 @@ from functools import reduce
 from operator import or_
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QLabel, QStackedWidget, QWidget
 
 from kiosk.domain.decision import Decision, Outcome, Reason
 from kiosk.domain.quality import Placement
 from kiosk.experts.catalogue import CATALOGUE
-from kiosk.experts.classifiers import parse_rule
+from kiosk.experts.classifiers import FACE_AND_VOICE, parse_rule
 from kiosk.experts.entry import Modality
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
@@ -70,38 +70,37 @@ class Bar(QWidget):
                 painter.drawRoundedRect(QRectF(0, (self.height() - thick) / 2, self.width() * share, thick), 5, 5)
 
 
-class ShareStrip(QWidget):
-    """How a weight is shared between voice, from below, and lips, from above, scrolling with the speech."""
+class WeightStrip(QWidget):
+    """A weight in time, scrolling with the speech. It is full while all is well, and a fault cuts a notch in it."""
 
-    def __init__(self) -> None:
+    def __init__(self, tone: Tone) -> None:
         super().__init__()
-        self.shares: deque[float] = deque(maxlen=_HISTORY)
+        self._tone = tone
+        self.weights: deque[float] = deque(maxlen=_HISTORY)
         self.setObjectName("strip")
 
     def glide_to(self, target: float) -> None:
-        self.shares.append(self.shares[-1] + 0.4 * (target - self.shares[-1]) if self.shares else target)
+        self.weights.append(self.weights[-1] + 0.4 * (target - self.weights[-1]) if self.weights else target)
         self.update()
 
     def clear(self) -> None:
-        self.shares.clear()
+        self.weights.clear()
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         width, height = self.width(), self.height()
-        ages = range(len(self.shares) - 1, -1, -1)
+        ages = range(len(self.weights) - 1, -1, -1)
         edge = [
-            QPointF(width * (1 - age / (_HISTORY - 1)), height * (1 - share))
-            for age, share in zip(ages, self.shares, strict=True)
+            QPointF(width * (1 - age / (_HISTORY - 1)), height * (1 - weight))
+            for age, weight in zip(ages, self.weights, strict=True)
         ]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.fillRect(self.rect(), theme.colour(Tone.LINE))
-            for tone, base in ((Tone.VOICE, height), (Tone.LIPS, 0)) if edge else ():
-                painter.setBrush(theme.fill(tone))
-                painter.drawPolygon(QPolygonF([*edge, QPointF(width, base), QPointF(edge[0].x(), base)]))
-            painter.setPen(QPen(theme.colour(Tone.CARD), 2))
-            painter.drawPolyline(edge)
+            if edge:
+                painter.setBrush(theme.fill(self._tone))
+                painter.drawPolygon(QPolygonF([*edge, QPointF(width, height), QPointF(edge[0].x(), height)]))
 
 
 class LivePanel(QWidget):
@@ -114,15 +113,11 @@ class LivePanel(QWidget):
         self._seen_s = 0.0
         self.video = VideoView(backend, calm)
         self.level, self.face, self.voice, self.lips = map(Bar, (Tone.MUTED, Tone.FACE, Tone.VOICE, Tone.LIPS))
-        self.phi, self.psi = ShareStrip(), ShareStrip()
+        self.face_weight, self.voice_weight = WeightStrip(Tone.FACE), WeightStrip(Tone.VOICE)
         bars = {later("Face"): self.face, later("Voice"): self.voice, later("Lips"): self.lips}
         signal = _titled(later("How clearly you come through"), bars if calm else {later("Sound"): self.level, **bars})
-        keys = (
-            *(theme.swatch(Tone.LIPS), worded(theme.label(role="caption", wrap=False), "lips")),
-            *(theme.swatch(Tone.VOICE), worded(theme.label(role="caption", wrap=False), "voice")),
-        )
         weights = _titled(
-            later("Which counts more"), {later("By range"): self.phi, later("By steadiness"): self.psi}, *keys
+            later("How much each moment counts"), {later("Face"): self.face_weight, later("Voice"): self.voice_weight}
         )
         self._halves = theme.row(signal, weights, spacing=12)
         self.reasons = [(theme.label(wrap=False), Bar(Tone.GOOD)) for _ in range(3)]
@@ -163,8 +158,8 @@ class LivePanel(QWidget):
         self._lower.setCurrentIndex(bool(shown))
 
     def clear(self) -> None:
-        self.phi.clear()
-        self.psi.clear()
+        self.face_weight.clear()
+        self.voice_weight.clear()
         self.explain(Decision(Outcome.DENIED, Reason.NO_MATCH))
 
     def _follow(self) -> None:
@@ -179,21 +174,23 @@ class LivePanel(QWidget):
         self.level.glide_to(0 if pipeline.microphone_problem else 1 - pipeline.level_dbfs / _QUIETEST_DBFS)
         for bar, value in ((self.face, pulse.face), (self.voice, pulse.voice), (self.lips, pulse.lips)):
             bar.glide_to(value)
-        if pulse.phi is not None and pulse.psi is not None:
-            self.phi.glide_to(pulse.phi)
-            self.psi.glide_to(pulse.psi)
+        if pulse.face_weight is not None and pulse.voice_weight is not None:
+            self.face_weight.glide_to(pulse.face_weight)
+            self.voice_weight.glide_to(pulse.voice_weight)
 
 
 def _senses(classifier: str) -> str:
+    if classifier == FACE_AND_VOICE:
+        return _SENSES[Modality.FACE | Modality.VOICE]
     return _SENSES[reduce(or_, (CATALOGUE[name].modality for name in parse_rule(classifier).experts))]
 
 
-def _titled(title: str, meters: Mapping[str, QWidget], *keys: QLabel) -> QWidget:
+def _titled(title: str, meters: Mapping[str, QWidget]) -> QWidget:
     grid = QGridLayout()
     grid.setVerticalSpacing(3)
     grid.setHorizontalSpacing(10)
     grid.setColumnStretch(1, 1)
-    grid.addLayout(theme.row(worded(theme.label("", "caption", wrap=False), title), None, *keys, spacing=6), 0, 0, 1, 2)
+    grid.addWidget(worded(theme.label("", "caption", wrap=False), title), 0, 0, 1, 2)
     frame = theme.framed(grid)
     for index, (name, meter) in enumerate(meters.items(), 1):
         _add_row(frame, index, worded(theme.label(wrap=False), name), worded(meter, name))

@@ -169,14 +169,17 @@ def test_voice_backgrounds_are_fitted_only_with_the_means_to_calibrate_them(kios
 
 def test_the_ablation_pools_every_trial_of_its_conditions_for_each_part(kiosk, manifest, models, monkeypatch):
     monkeypatch.setenv("KIOSK_MODELS", str(models))
-    options = ["--phrase", "--ablation", "--noise", BABBLE, "--conditions", "clean,5", "--json"]
+    options = ["--phrase", "--ablation", "--noise", BABBLE, "--conditions", "clean,slam", "--json"]
     rows = rows_of(kiosk("evaluate", manifest, *options))
     pooled = {system: row for (system, condition), row in rows.items() if condition == "pooled"}
     assert pooled.keys() >= {"kiosk", "equal-sum", "kiosk without quality in the scores"}
-    apart = [rows["kiosk", condition] for condition in ("clean", "5")]
+    apart = [rows["kiosk", condition] for condition in ("clean", "slam")]
     for kind in ("genuine", "impostor"):
         assert {row[kind] for row in pooled.values()} == {sum(row[kind] for row in apart)}
     assert pooled["kiosk"]["frr"] == pytest.approx(sum(row["frr"] for row in apart) / 2, abs=0.01)
+    weighted, equal = (rows[system, "passing"] for system in ("voice-net", "voice-net, unweighted"))
+    assert weighted["genuine"] == equal["genuine"] == apart[1]["genuine"]
+    assert ("voice-net", "clean") not in rows
 
 
 def test_the_attack_suite_lets_members_in_and_no_photo_recording_or_replay(kiosk, data, models, tmp_path, monkeypatch):

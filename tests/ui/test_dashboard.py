@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import cv2
@@ -8,6 +9,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from kiosk.admin import rules
+from kiosk.admin.explanation import write_traces
 from kiosk.admin.settings import load_settings
 from kiosk.decision.checks import CHECKS
 from kiosk.domain.challenge import Question
@@ -88,6 +90,23 @@ def test_an_attempt_says_why_and_is_exported_in_three_forms(wait, site, dashboar
         (1.5, "1", "0.6"),
         (2, "1", ""),
     ]
+    assert (view.shares.isVisible(), view.weights.isVisible()) == (True, False)
+
+
+def test_the_networks_weights_are_drawn_and_exported_beside_the_papers(wait, site, dashboard_of, tmp_path):
+    log_attempt(site, Detail(HOARSE, replace(trace(), face_weight=(None, 1, 0.1), voice_weight=(None, 0, 1))), None)
+    view = dashboard_of(site).history.chosen
+    wait(lambda: view.attempt)
+    assert (view.shares.isVisible(), view.weights.isVisible()) == (False, True)
+    np.testing.assert_array_equal(view.weights.items["face"].getData()[1], [np.nan, 1, 0.1])
+    write_traces(tmp_path / "a.csv", view.attempt)
+    rows = csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
+    assert [(row["phi_audio"], row["voice_weight"]) for row in rows] == [
+        ("", ""),
+        ("0.4", "0.0"),
+        ("0.6", ""),
+        ("", "1.0"),
+    ]
 
 
 def test_trends_go_by_the_doors_own_clock_and_give_advice(wait, either, dashboard_of):
@@ -163,7 +182,8 @@ def test_a_desk_watches_another_machines_door_live_on_a_second_screen_after_sign
     door.start.click()
     wait(
         lambda: (
-            np.isfinite(live.weights.items["Φ"].getData()[1]).sum() > 10 and live.figures["SNR"].text().endswith("dB")
+            np.isfinite(live.weights.items["voice"].getData()[1]).sum() > 10
+            and live.figures["SNR"].text().endswith("dB")
         )
     )
     assert live.reliability.items["voice"].getData()[1].max() > 0.5

@@ -84,7 +84,7 @@ def test_a_person_enrols_and_gets_in_a_stranger_does_not_and_the_operator_sees_w
     assert door.headline.textFormat() == Qt.TextFormat.PlainText
     assert live.explanation.isVisible()
     assert min(peaks.values()) > 0.4
-    assert min(len(set(live.phi.shares)), len(set(live.psi.shares))) > 5
+    assert all(len(s.weights) > 5 and max(s.weights) > 0.9 for s in (live.face_weight, live.voice_weight))
     press(door.start)
     assert door.headline.text() == "Not recognised"
     assert door.use_pin.isVisible()
@@ -97,7 +97,8 @@ def test_a_person_enrols_and_gets_in_a_stranger_does_not_and_the_operator_sees_w
     assert chosen.summary.text() == "Refused: nobody enrolled matched."
     history.table.selectRow(1)
     assert [step.says.text() for step in chosen.path.steps].count("✓ Accepts <b>Sri</b>") == 1
-    assert all(len(c.getData()[0]) > 20 for chart in (chosen.reliability, chosen.weights) for c in chart.items.values())
+    charts = chosen.reliability, chosen.weights if with_networks else chosen.shares
+    assert all(chart.isVisible() and len(c.getData()[0]) > 20 for chart in charts for c in chart.items.values())
     assert window.backend.runner.pipeline.drops.so_far()["sound"] == 0
 
 

@@ -52,4 +52,5 @@ def _mean_face(feature_set: FeatureSet) -> Array:
 
 
 def _mean_voice(feature_set: FeatureSet) -> Array:
-    return mean_direction(feature_set.voice_embeddings)
+    uncut = feature_set.uncut_embeddings
+    return mean_direction(uncut if len(uncut) else feature_set.voice_embeddings)

@@ -15,17 +15,21 @@ from kiosk.evaluation.protocol.trials import Answers, Trial, door_answers, equal
 from kiosk.evaluation.protocol.variants import NO_COPIES, SINGLE_FRAMES, UNWEIGHTED, variant
 from kiosk.evaluation.protocol.workers import run_jobs
 from kiosk.evaluation.studies.experiment import DOOR, EQUAL_SUM, FIXED_WEIGHTS, Experiment, Result
+from kiosk.evaluation.studies.weights import weighting_systems
 from kiosk.experts.catalogue import NETWORK_EXPERTS
 from kiosk.experts.classifiers import parse_rule
 
 System: TypeAlias = Callable[[Sequence[Trial], Policy], Answers]
 
 SIX_CONDITIONS = "clean,5,dark,blur,dark+10,blur+5"
-POOLED = "pooled"
+POOLED, PASSING = "pooled", "passing"
 
 
 def study_ablation(experiment: Experiment) -> list[dict[str, Any]]:
-    """The door and the baseline in each condition; then every system over all of them, under one threshold."""
+    """The door and the baseline in each condition; then every system over all of them, under one threshold.
+
+    Faults that come and go add the networks alone, with and without weights in time: in each, and over them all.
+    """
     systems: dict[str, System] = {
         "quality in the scores": partial(_door_with, _without_quality),
         "the cohort": _without_cohort,
@@ -43,6 +47,10 @@ def study_ablation(experiment: Experiment) -> list[dict[str, Any]]:
     jobs = [(name, system, str(c), trials) for name, system in whole.items() for c, trials in experiment.trials.items()]
     parts = {f"{DOOR} without {part}": system for part, system in systems.items()}
     jobs += [(name, system, POOLED, pooled) for name, system in (whole | parts).items()]
+    passing = {str(condition): trials for condition, trials in experiment.trials.items() if condition.passing}
+    if passing and EQUAL_SUM in whole:
+        passing[PASSING] = [trial for trials in passing.values() for trial in trials]
+        jobs += [(*system, *condition) for condition in passing.items() for system in weighting_systems().items()]
     return run_jobs("Systems", _row, [(*job, experiment.policy, experiment.seed) for job in jobs])
 
 
@@ -51,12 +59,12 @@ def _row(
 ) -> dict[str, Any]:
     answers, truth = system(trials, policy), Truth.of(trials)
     row = Result(name, CLEAN, answers, measure(answers, truth, seed)).row | {"condition": condition}
-    # Where no trial errs, this still shows how near one came: in log-likelihood ratio, but for `equal-sum`.
+    # Where no trial errs, this still shows how near one came: in the units of the system's own scores.
     scores = answers.best[:, 0]
     low, high = (
         np.quantile(scores[side], q, method="nearest") for side, q in ((truth.members, 0.01), (~truth.members, 0.99))
     )
-    return row | {"margin": round(float(low - high), 1) if np.isfinite([low, high]).all() else None}
+    return row | {"margin": round(float(low - high), 2) if np.isfinite([low, high]).all() else None}
 
 
 def _door_with(change: Callable[[Scores], Scores], trials: Sequence[Trial], policy: Policy) -> Answers:

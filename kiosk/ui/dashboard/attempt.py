@@ -18,7 +18,7 @@ from kiosk.text.wording import who
 from kiosk.ui import theme
 from kiosk.ui.backend import Backend
 from kiosk.ui.cascade import CascadePath, VoteTable
-from kiosk.ui.dashboard.chart import MODALITIES, WEIGHTS, Chart
+from kiosk.ui.dashboard.chart import AUDIO_SHARES, MODALITIES, WEIGHTS, Chart
 from kiosk.ui.theme import Tone
 
 _GAP_S = 0.15  # weights further apart than this have a pause between them, and no line
@@ -33,16 +33,18 @@ class AttemptView(QWidget):
         self._names: Mapping[int, str] = {}
         self.summary, self.facts = theme.label(role="heading"), theme.label(role="caption")
         self.reliability = Chart("Signal reliability, with the speech shaded", MODALITIES)
-        self.weights = Chart("The voice's share of the weight, by seconds", WEIGHTS)
+        self.weights = Chart("How much each moment counted, by seconds", WEIGHTS)
+        self.shares = Chart("The voice's share of the weight, by seconds", AUDIO_SHARES)
+        self._charts = self.reliability, self.weights, self.shares
         self.path, self.votes = CascadePath(), VoteTable()
         self.checks = [theme.label(role="caption") for _ in CHECKS]
         grid = QGridLayout()
         for index, check in enumerate(self.checks):
             grid.addWidget(check, *divmod(index, _CHECKS_ACROSS))
             grid.setColumnStretch(index % _CHECKS_ACROSS, 1)
-        for chart in (self.reliability, self.weights):
+        for chart in self._charts:
             chart.setFixedHeight(128)
-        parts = self.summary, self.facts, self.reliability, self.weights, self.path, grid, self.votes
+        parts = self.summary, self.facts, *self._charts, self.path, grid, self.votes
         self._sheet = theme.framed(theme.column(*parts, None, spacing=8), "sheet")
         self.exports = {kind: theme.button(kind.upper(), small=True) for kind in ("png", "csv", "json")}
         for kind, button in self.exports.items():
@@ -60,7 +62,7 @@ class AttemptView(QWidget):
         self.summary.setText(headline)
         theme.tint(self.summary)
         self.facts.setText(hint)
-        for part in (self.reliability, self.weights, self.path, self.votes, *self.checks):
+        for part in (*self._charts, self.path, self.votes, *self.checks):
             part.hide()
         for button in self.exports.values():
             button.setEnabled(False)
@@ -73,13 +75,17 @@ class AttemptView(QWidget):
         self.facts.setText("  ·  ".join(self._facts(attempt)))
         for name in MODALITIES:
             self.reliability.line(name, trace.t_s, getattr(trace, name))
+        for name, weights in (("face", trace.face_weight), ("voice", trace.voice_weight)):
+            self.weights.line(name, trace.t_s if weights else (), weights)
         joined = np.diff(trace.weight_t_s, append=np.inf) < _GAP_S
         for name, values in (("Φ", trace.phi_audio), ("Ψ", trace.psi_audio)):
-            self.weights.line(name, trace.weight_t_s, values, joined)
-        for chart in (self.reliability, self.weights):
+            self.shares.line(name, trace.weight_t_s, values, joined)
+        for chart in self._charts:
             chart.plot.setXRange(0, max(trace.t_s, default=1), padding=0.01)
             chart.shade.setRegion(trace.speech_s or (0, 0))
-            chart.setVisible(bool(trace.t_s))
+        self.reliability.setVisible(bool(trace.t_s))
+        self.weights.setVisible(bool(trace.voice_weight))
+        self.shares.setVisible(bool(trace.t_s) and not trace.voice_weight)
         self.path.show_decision(decision, names)
         self.votes.show_decision(decision, names)
         made = explanation.checks(decision)

@@ -12,7 +12,8 @@ from kiosk.ui import theme
 from kiosk.ui.theme import Tone
 
 MODALITIES = {"face": Tone.FACE, "voice": Tone.VOICE, "lips": Tone.LIPS}
-WEIGHTS = {"Φ": Tone.GOOD, "Ψ": Tone.TEXT}
+WEIGHTS = {"face": Tone.FACE, "voice": Tone.VOICE}
+AUDIO_SHARES = {"Φ": Tone.GOOD, "Ψ": Tone.TEXT}
 _DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
 
 

@@ -34,7 +34,7 @@ class LiveView(QWidget):
         self.pop_out = theme.button("On a second screen", small=True)
         self.figures = {name: theme.label("", "heading", wrap=False) for name in ("SNR", "Light", "Frame rate", "Lost")}
         self.reliability = Chart("Signal reliability", MODALITIES)
-        self.weights = Chart("The voice's share of the weight, against the lips'", WEIGHTS)
+        self.weights = Chart("How much each moment counts", WEIGHTS)
         self.room = Chart("The room", {"light, % of full": Tone.FACE, "SNR, dB": Tone.VOICE}, top=100)
         self._charts = self.reliability, self.weights, self.room
         for chart in self._charts:
@@ -65,8 +65,8 @@ class LiveView(QWidget):
         ago_s = [pulse.at_s - pulses[-1].at_s for pulse in pulses]
         for name in MODALITIES:
             self.reliability.line(name, ago_s, [getattr(pulse, name) for pulse in pulses])
-        self.weights.line("Φ", ago_s, [pulse.phi for pulse in pulses])
-        self.weights.line("Ψ", ago_s, [pulse.psi for pulse in pulses])
+        self.weights.line("face", ago_s, [pulse.face_weight for pulse in pulses])
+        self.weights.line("voice", ago_s, [pulse.voice_weight for pulse in pulses])
         self.room.line("light, % of full", ago_s, [pulse.light / 2.55 for pulse in pulses])
         self.room.line("SNR, dB", ago_s, [pulse.snr_db for pulse in pulses])
         words = ["none", "none", "no signal", "none"]
