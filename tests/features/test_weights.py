@@ -109,9 +109,12 @@ def test_lips_that_move_only_while_the_face_counts_for_nothing_are_still(ada):
     shown = with_faces(ada, lambda at: (MEMBER, BLURRED) if at < 0.75 else (OTHER, SHARP))
     live_s = min(v.t_s for v in shown.speech().views if v.portrait and v.portrait.sharpness == SHARP)
     still = replace(shown.speech().views[0], grain=0.2, mouth_change=0)
+    rng = np.random.default_rng(0)
 
     def photo(sight):
-        return replace(sight, faces=tuple(replace(still, t_s=v.t_s, portrait=v.portrait) for v in sight.faces))
+        (view,), patch = sight.faces, still.lower_face.copy()
+        patch[25:39, 12:24] += rng.normal(0, 0.002, (14, 1))  # shimmer, which leaves the verdict to the weights
+        return replace(sight, faces=(replace(still, t_s=view.t_s, portrait=view.portrait, lower_face=patch),))
 
     seen = observe(Sample.of([photo(s) if s.t_s < live_s else s for s in shown.sights], shown.sound), None)
     assert face_direction(seen.feature_set) @ MEMBER > 0.9
