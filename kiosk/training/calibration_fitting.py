@@ -99,11 +99,12 @@ def fit_calibration(corpora: Sequence[Comparisons], background: str, base: Calib
             f"{FEWEST_IMPOSTORS} of impostors, from people with several clips each"
         )
 
+    across_sittings = {name: base.members[name] for names, w in old.items() if w.across_sittings for name in names}
     verifier = [np.quantile(o.scores, 1 - _VERIFIER_FALSE_MATCH_RATE) for _, o in samples(corpora, [VERIFIER])]
     return Calibration(
         background=background,
         networks=network_identities(),
-        members={**base.members, **fit_members(corpora)},
+        members={**base.members, **fit_members(corpora), **across_sittings},
         face=tuple(map(calibrator, FACE_RECIPES)),
         voice=tuple(map(calibrator, VOICE_RECIPES)),
         synchrony=base.synchrony,
