@@ -62,11 +62,11 @@ def test_thresholds_that_were_fitted_for_another_network_are_refused(tmp_path, m
     unnamed = json.loads((ASSETS / "calibration.json").read_text())
     del unnamed["networks"]  # as release 0.2 wrote it
     (tmp_path / "calibration.json").write_text(json.dumps(unnamed))
-    (tmp_path / "corrections.json").write_text('{"voice-net": {"level": -0.5, "bar": 0}}')
+    (tmp_path / "corrections.json").write_text('{"voice-net": {"level": 0.5, "bar": 0}}')
     save_corrections(tmp_path / "face", {"face-net": Correction(level=1)})
     save_corrections(tmp_path / "voice", {"voice-net": Correction(level=1)})
     assert load_fitted(tmp_path)[1] == load_fitted(ASSETS)[1]
-    assert load_corrections(tmp_path) == {"voice-net": Correction(level=-0.5)}
+    assert load_corrections(tmp_path) == {"voice-net": Correction(level=0.5)}
 
     later = replace(CATALOGUE["voice-net"], network=replace(VOICE_NETWORK, identity="later"))
     monkeypatch.setitem(CATALOGUE, "voice-net", later)
