@@ -5,8 +5,10 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from kiosk.door.clock import Moment, system_clock
+from kiosk.door.rules import local_time
 from kiosk.door.service import DoorService
 from kiosk.store.log import LoggedAttempt
+from kiosk.store.transaction import DOOR
 
 MONDAY = datetime(2027, 1, 4, 12, tzinfo=UTC)
 
@@ -33,6 +35,5 @@ def try_pin(site, number, pin, at=None):
 
 def log_attempt(site, detail, member=None, at=None):
     """Put an attempt into the log, with no door."""
-    return LoggedAttempt(
-        site.log.add(detail.event(site.store.door, member, (at or datetime.now(UTC)).astimezone())), detail
-    )
+    local = local_time(site.store.rules().get(DOOR, site.store.door), at or datetime.now(UTC))
+    return LoggedAttempt(site.log.add(detail.event(site.store.door, member, local)), detail)
