@@ -92,7 +92,7 @@ def _paired(
 ) -> dict[str, tuple[Array, Array, Array]]:
     """By system, for each comparison: its score, whether it is a member's own, and the speaker's voice."""
     rng = np.random.default_rng(seed)
-    shared = sorted(set.intersection(*(set(probe.people) for probe in heard))) if heard else []
+    shared = sorted({probe.person for probe in heard}.intersection(*(probe.people for probe in heard)))
     clips = [[probe for probe in heard if probe.person == name] for name in shared]
     if len(shared) < 2 or not seen:
         raise KioskError("it takes two people with several clips each, among the faces and among the voices")
