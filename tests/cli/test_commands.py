@@ -111,7 +111,8 @@ def test_the_level_is_saved_as_typed_beside_the_other_settings(kiosk, home, type
     home.mkdir()
     (home / "settings.toml").write_text('camera = "2"  # by the stairs\n')
     assert "1 in 1,000,000" in kiosk("level", typed).out
-    assert "evidence of 11.3" in kiosk("level").out  # half the square of 4.753, the normal's one-in-a-million point
+    # Half the squares of 4.892 and 4.753, the normal's points of one in two million and of one in a million.
+    assert "evidence of 12.0, or 11.3 without" in kiosk("level").out
     assert (home / "settings.toml").read_text().startswith('camera = "2"  # by the stairs\n')
 
 

@@ -179,7 +179,7 @@ def test_an_operator_sets_up_rules_people_and_a_relay_from_the_window(site, open
 def test_a_dead_output_is_shown_to_the_operator_and_not_to_the_public(site, open_window, act, wait, tmp_path):
     add_output(site.store, "test", Output("Strike", Means.RELAY, str(tmp_path / "unplugged"), 1))
     window = open_window(site)
-    assert "no such file" in act(window, window.office.doors[0], "Unlock")
+    assert "its port is not there" in act(window, window.office.doors[0], "Unlock")
     wait(lambda: "Output Strike failed" in window.problem.text())
     window.sign_out()
     wait(lambda: not window.banner.isVisible())

@@ -142,13 +142,14 @@ def test_with_dead_devices_the_pin_still_opens_and_no_demo_is_offered(qtbot, sit
 
 
 def test_a_grant_that_cannot_be_logged_is_not_given(site, open_window, press, monkeypatch):
-    def full_disk(*_):
+    def full_disk(*_, **__):
         raise KioskError("kiosk.db: database or disk is full")
 
-    monkeypatch.setattr("kiosk.store.log.Log.add", full_disk)
     window = open_window(attended(site), playing([persona("ada", 6)]))
-    press(window.door.start)
-    assert window.door.headline.text() == "The door stays shut"
+    with monkeypatch.context() as patch:
+        patch.setattr("kiosk.store.journal.Journal.write", full_disk)
+        press(window.door.start)
+    assert (window.door.headline.text(), window.door.hint.text()) == ("The door stays shut", "Tell the operator.")
 
 
 def test_turning_to_the_pin_while_a_take_is_scored_drops_its_answer(qtbot, site, open_window, monkeypatch):
@@ -211,13 +212,14 @@ def test_the_demo_plays_by_itself_in_its_own_home(qtbot, wait, windows, home, tm
 
 
 def test_the_digits_are_on_the_screen_only_while_the_attempt_is_under_way(qtbot, site, open_window, press):
-    asked, player, shown = [], actor("ada"), set()
+    asked, pressed, player, shown = [], [], actor("ada"), set()
     window = open_window(
         site, replace(player.devices, cue=lambda question: (asked.append(question), player.cue(question)))
     )
     door = window.door
-    window.backend.tick.connect(lambda: shown.add((bool(asked), door.digits.digits)))
+    window.backend.tick.connect(lambda: shown.add((bool(pressed), door.digits.digits)))
     qtbot.waitUntil(lambda: bool(shown))
+    pressed.append(True)
     press(door.start)
     assert door.headline.text() == "Welcome, Ada"
     assert shown - {(True, "")} == {(False, ""), (True, asked[0].digits)}
