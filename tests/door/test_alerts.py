@@ -69,7 +69,7 @@ def test_a_dead_device_a_full_disk_and_an_overdue_backup_each_alert_once(site, a
     supervisor.check_this_door()
     assert supervisor.troubles == []
     monkeypatch.setattr("kiosk.door.health.LEAST_FREE_BYTES", 10**18)
-    for later in (timedelta(days=8), timedelta(minutes=1)):
+    for later in (timedelta(days=8), timedelta(seconds=1)):  # too soon for a message in flight to be sent again
         clock.now += later
         supervisor.check_this_door()
         supervisor.check_the_site()

@@ -126,10 +126,10 @@ def test_starting_the_second_factor_again_and_again_keeps_no_first_one_alive(sit
     rules.set_door(site.store, "test", None, with_pin=True)
     pin(door, ada_pin)
     claims = []
-    for _ in range(7):
+    for _ in range(10):
         clock.now += timedelta(seconds=20)
         claims.append(door.begin(Credential.BIOMETRICS).claim)
-    assert claims == [1] * 5 + [None] * 2
+    assert claims == [1] * 8 + [None] * 2
 
 
 @pytest.mark.parametrize("setting", ["desk", "lockdown"])
