@@ -66,7 +66,7 @@ def test_the_log_explains_advises_and_replays_from_the_command_line(kiosk, site)
     attempt = log_attempt(site, Detail(Decision(Outcome.DENIED, Reason.WRONG_DIGITS, challenge=False)))
     assert (
         kiosk("log", "show", attempt.event.id).out
-        == "Refused: the digits said were not the ones shown.\nFAILED  The right digits\n"
+        == "Refused: the digits said were not the ones shown.\nFAILED  Right digits\n"
     )
     assert kiosk("log", "show", 1).err == "kiosk: the log has no attempt 1\n"
     assert kiosk("log", "advice").out == "The traces call for no change.\n"
