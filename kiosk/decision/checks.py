@@ -19,6 +19,8 @@ _LIP_SYNC_WEIGHT = 3
 # better the phrase matches, the more the digits must resemble it. Chosen on timit-swapped and librispeech-days, as the
 # least that lets under 1 in 360 such attacks in.
 _ONE_VOICE_ABOVE, _PHRASE_COUNTS_AGAINST = 3.2, 0.5
+# Digits that score this high need no resemblance: by the normal tail, 3 in 100,000 other voices get there.
+_DIGITS_BEYOND_DOUBT_Z = 4.0
 # Two pieces of speech in one attempt. Not fitted: one person's are far more alike, and two people's seldom this much.
 _SAME_VOICE_ABOVE_Z, _SAME_FACE_ABOVE_COSINE = 1.0, 0.7
 
@@ -159,6 +161,8 @@ def _one_voice(case: Case) -> bool | None:
         return None
     if phrase.voice_scale is None:
         return False
+    if digits.voice_scale.candidate_z >= _DIGITS_BEYOND_DOUBT_Z:
+        return True
     likeness_z = digits.voice_scale.z(challenged.phrase_likeness)
     against = _PHRASE_COUNTS_AGAINST * max(phrase.voice_scale.candidate_z, 0)
     together = digits.voice_scale.candidate_z + likeness_z - against
@@ -245,7 +249,7 @@ CHECKS = (
     Check(
         "One voice",
         Reason.OTHER_READER,
-        "With the networks, digits that follow a phrase are in the same voice as it.",
+        "With the networks, digits that follow a phrase are in the same voice as it, or beyond doubt by themselves.",
         _one_voice,
         more_may_mend=True,
     ),

@@ -87,7 +87,7 @@ def test_more_is_asked_once_and_only_where_doubt_is_all_that_stands_in_the_way(c
 
 @pytest.mark.parametrize(
     ("change", "person"),
-    [({}, 11), ({"candidate": 12}, None), ({"face_likeness": 0.6}, None), ({"voice_likeness": 0.2}, None)],
+    [({}, 11), ({"candidate": 12}, None), ({"face_likeness": 0.6}, None), ({"voice_likeness": 0.1}, None)],
 )
 def test_two_prompts_open_only_if_one_person_answered_both(calibration, change, person):
     result = decided(calibration, replace(login(calibration), earlier=replace(SAME_PERSON, **change)))
@@ -107,6 +107,12 @@ def test_digits_that_just_pass_alone_do_not_pass_after_a_phrase_in_a_better_and_
     assert decision(calibration, digits).person == 11
     assert decided(calibration, with_challenge(findings, phrase_likeness=0.45)).checks["One voice"] is False
     assert decided(calibration, with_challenge(findings, phrase_likeness=0.65)).person == 11
+
+
+def test_digits_that_are_beyond_doubt_need_not_resemble_a_phrase_that_is_the_members_too(calibration):
+    findings = with_challenge(with_digits(login(calibration), cosines(calibration, 0.9, 0.8)), phrase_likeness=0.3)
+    assert decided(calibration, findings).person == 11
+    assert decided(calibration, with_phrase(findings, cosines(calibration, 0.9, 0))).person is None
 
 
 @given(st.floats(0, 0.3))

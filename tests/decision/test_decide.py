@@ -210,7 +210,7 @@ SPOILT = {
     "No contradiction in digits": lambda f, c: with_digits(built_in(f, c, 0), cosines(c, 0.9, -0.2)),
     "Speaker of digits": lambda f, c: built_in(f, c, None),
     "Speaker of phrase": lambda f, c: with_phrase(f, cosines(c, 0.9, -0.2)),
-    "One voice": lambda f, c: with_challenge(f, phrase_likeness=0.05),
+    "One voice": lambda f, c: with_challenge(with_digits(f, cosines(c, 0.9, 0.6)), phrase_likeness=0.05),
     "One person": lambda f, c: replace(f, earlier=Earlier(11, face_likeness=0.9, voice_likeness=0.05)),
     "Right digits": lambda f, c: with_challenge(f, right=False),
     "Same reader": lambda f, c: with_challenge(f, reader=12, digits=None),

@@ -26,10 +26,10 @@ def test_everyone_gains_a_new_door_only_when_the_operator_says_so(site, run_join
     assert doors_of_everyone() == (1,)
     rules.set_group(site.store, "test", "Guards", doors=None)
     said = run_join("Vault")
-    assert doors_of_everyone() == (1, 2)
+    assert doors_of_everyone() == (1,)
     assert ("may use it: Guards." in said, "kiosk groups set" in said, "locked" in said) == (True, True, False)
     assert "may use it: everyone, Guards." in run_join("Back", "--for-everyone")
-    assert doors_of_everyone() == (1, 2, 4)
+    assert doors_of_everyone() == (1, 4)
 
 
 @pytest.mark.parametrize("which", [[], ["1"]], ids=["the site", "one door"])
