@@ -21,7 +21,7 @@ from kiosk.recognition.gallery import Gallery, Shortlist
 
 DIGIT_MODELS = "digit-models"
 # These two judge enrolments, and an operator can override them. Neither is fitted.
-_DOUBLE_RATE = 1e-3  # the share of newcomers who may be mistaken for a member
+_DOUBLE_RATE = 1e-4  # the share of newcomers who may be mistaken for a member
 _ANOTHER_FACE_BELOW = 2.2  # impostors' standard deviations above their mean
 _COSTLY_COHORT = 4  # so many of the cohort are scored by the built-in experts, which are slow
 

@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from contextlib import closing
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -15,7 +16,7 @@ from kiosk.decision.calibration import Correction
 from kiosk.demo.acting import Persona
 from kiosk.domain.changes import Details
 from kiosk.domain.decision import Reason
-from kiosk.domain.errors import CancelledError
+from kiosk.domain.errors import CancelledError, KioskError
 from kiosk.domain.settings import Challenge, Settings
 from kiosk.domain.signals import Frame
 from kiosk.door.limits import STREAK
@@ -143,3 +144,18 @@ def test_walking_away_from_the_second_prompt_still_counts_as_a_failed_try(visit)
 def test_a_door_that_is_set_to_ask_once_does_not_ask_again(visit):
     result = visit((ada, True), challenge=Challenge.ONLY)
     assert (len(result.asked), result.decision.person) == (1, None)
+
+
+def test_someone_who_only_resembles_the_one_member_can_enrol_and_the_member_cannot_twice(enrolled_home, home, models):
+    shutil.copytree(enrolled_home, home)
+    with closing(Site(Settings(home=home, models=models))) as site:
+        recogniser = Recogniser(site)
+        vision = Vision(recogniser.networks)
+
+        def samples(name):
+            seen = [(str(n), recogniser.observe(read_sample(persona(name, n), vision))) for n in (4, 5, 6)]
+            return EnrolmentSamples(seen, True)
+
+        with pytest.raises(KioskError, match="enrolled already"):
+            enrol(recogniser, Details("Double"), samples("ada"), "test")
+        assert enrol(recogniser, Details("Ben"), samples("ben"), "test")[0].number == 2

@@ -59,7 +59,8 @@ def _parts(plan: BenchPlan, site: Site, folder: Path) -> Iterator[Figures]:
     who = cast.recorded(plan.clips, recogniser, vision) if plan.clips else cast.personas(recogniser, vision)
     if plan.people > 1:
         enrol(recogniser, Details("Colleague"), who.colleague, "bench")
-    member = enrol(recogniser, Details("Member"), who.member, "bench")[0].number
+    # The two drawn faces are alike enough to be taken for one.
+    member = enrol(recogniser, Details("Member"), who.member, "bench", override=True)[0].number
 
     for size in sorted({min(size, plan.people) for size in (_FEW, _MANY, plan.people)}):
         if size > 2:
