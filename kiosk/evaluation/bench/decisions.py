@@ -100,11 +100,17 @@ def networks_afterwards(networks: Networks, probes: Sequence[Probe]) -> float:
 
 def enrolment_ms(runner: AttemptRunner, cast: BenchCast, member: int) -> tuple[float, int, int]:
     """The member is removed and enrolled anew. With the time come their new number, and their bytes in the store."""
-    store, times_ms = runner.site.store, []
+    store, recogniser, times_ms = runner.site.store, runner.recogniser, []
+
+    def search_and_enrol() -> None:
+        """The two drawn faces are alike enough to need an override, which skips the search for a double. It counts."""
+        recogniser.matcher.whose_face([seen.feature_set for _, seen in cast.member.phrases], recogniser.gallery, None)
+        enrol(recogniser, Details("Member"), cast.member, "bench", override=True)
+
     for _ in range(3):
         people.remove(store, "bench", member)
-        runner.recogniser.refresh()
-        times_ms.append(ms(lambda: enrol(runner.recogniser, Details("Member"), cast.member, "bench")))
+        recogniser.refresh()
+        times_ms.append(ms(search_and_enrol))
         member = runner.site.roster.find("Member").number
     size = sum(map(len, held_on(store, member).biometrics.values()))
     return float(np.median(times_ms)), member, size
